@@ -1,0 +1,1 @@
+"""Dataset declarations, readers, cleaning, splits and the audit."""

@@ -1,0 +1,42 @@
+"""Child processes: how many, where they find their commands, and when they must end."""
+
+import os
+import sysconfig
+import threading
+import time
+
+import psutil
+
+
+def usable_cores() -> int:
+    from joblib import cpu_count
+
+    return int(cpu_count())
+
+
+def environment() -> dict[str, str]:
+    """This process's variables, with this installation's commands first on PATH, activated or not."""
+    return {**os.environ, "PATH": os.pathsep.join([sysconfig.get_path("scripts"), os.environ.get("PATH", "")])}
+
+
+def exit_with(pid: int) -> None:
+    """End this process when that one ends, even if it is killed and cannot say so."""
+
+    def watch() -> None:
+        try:
+            process = psutil.Process(pid)
+            while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(0.2)
+        except psutil.NoSuchProcess:
+            pass
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def exit_with_dvc() -> None:
+    """DVC starts a stage through a shell, and leaves it running when DVC itself is killed."""
+    if "DVC_STAGE" in os.environ:
+        starter = next((p for p in psutil.Process().parents() if not p.name().endswith("sh")), None)
+        if starter:
+            exit_with(starter.pid)
