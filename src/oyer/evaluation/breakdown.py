@@ -1,0 +1,93 @@
+"""One model's test answers in detail: curves, classes, subgroups and mistakes, each as rows of a table."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from oyer.data.dataset import ID, Dataset
+from oyer.data.task import Task
+from oyer.data.values import as_typed
+from oyer.evaluation.metrics import PER_CLASS, Answers, Metric, class_counts, ranked, ratio
+
+Table = list[dict[str, Any]]
+POINTS, BINS, MISTAKES, MOST_LEVELS = 200, 10, 50, 12
+
+
+def _records(**columns: Any) -> Table:
+    return [{str(k): v for k, v in row.items()} for row in pd.DataFrame(columns).round(6).to_dict("records")]
+
+
+def curves(task: Task, truth: np.ndarray, answers: Answers) -> dict[str, Table]:
+    """For the positive class or, with more than two, all pairs of row and class pooled."""
+    true, scores = task.flags(truth), answers.values
+    if task.kind == "binary":
+        true, scores = true[:, 1], scores[:, 1]
+    true, scores = true.ravel(), scores.ravel()
+    if task.kind == "regression":
+        bins = pd.Series(scores).rank(method="first").to_numpy() * BINS // (len(scores) + 1)
+        step = len(truth) // 1000 + 1
+        found = {"fit": _records(true=truth[::step], predicted=scores[::step])}
+    else:
+        bins = np.minimum(scores * BINS // 1, BINS - 1)
+        hits, false = (counts[0] for counts in ranked(true, scores, np.ones((1, len(true)))))
+        recall, fallout = ratio(hits, hits[-1]), ratio(false, false[-1])
+        kept = np.unique(np.searchsorted(recall + fallout, np.linspace(0, 2, POINTS)).clip(max=len(hits) - 1))
+        found = {
+            "roc": _records(false_positive_rate=[0, *fallout[kept]], true_positive_rate=[0, *recall[kept]]),
+            "precision_recall": _records(recall=recall[kept], precision=ratio(hits, hits + false)[kept]),
+        }
+    groups = pd.DataFrame({"predicted": scores, "observed": true}).groupby(bins)
+    return found | {"calibration": _records(**groups.mean(), rows=groups.size())}
+
+
+def confusion(task: Task, labels: pd.Series, answers: Answers) -> Table:
+    if not task.has_one_label:
+        return []
+    pairs = pd.DataFrame({"actual": labels.to_numpy(), "predicted": task.decode(answers.choices)})
+    return _records(**pairs.value_counts(sort=False).rename("rows").reset_index())
+
+
+def per_class(task: Task, truth: np.ndarray, answers: Answers) -> Table:
+    if not task.classes:
+        return []
+    counts = [count[0] for count in class_counts(task, truth, answers, np.ones((1, len(truth))))]
+    return _records(
+        label=task.classes, rows=counts[2].astype(int), **{name: score(*counts) for name, score in PER_CLASS.items()}
+    )
+
+
+def subgroups(test: pd.DataFrame, dataset: Dataset, metric: Metric, truth: np.ndarray, answers: Answers) -> Table:
+    """By the declared `subgroups` or else by the first few categories that have few levels."""
+    coarse = [n for n, kind in dataset.features.items() if kind == "category" and 1 < test[n].nunique() <= MOST_LEVELS]
+    table = []
+    for name in [name for name in dataset.subgroups if name in test] or coarse[:3]:
+        levels = test[name].map(as_typed).replace("", "(missing)")
+        for level, size in levels.value_counts().head(MOST_LEVELS).items():
+            rows = (levels == level).to_numpy()
+            score = metric.score(Task.of(dataset), truth[rows], answers[rows])
+            table.append({"column": name, "level": level, "rows": int(size), "score": score})
+    return table
+
+
+def mistakes(test: pd.DataFrame, dataset: Dataset, truth: np.ndarray, answers: Answers) -> Table:
+    """The wrong answers that the model was surest of or, for a regression, the largest errors."""
+    task = Task.of(dataset)
+    errors = answers.values - task.flags(truth)
+    sureness = errors.max(axis=1) if task.has_one_label else np.abs(errors).max(axis=1)
+    wrong = np.flatnonzero((answers.choices != truth).reshape(len(truth), -1).any(axis=1))
+    rows = wrong[np.argsort(-sureness[wrong], kind="stable")[:MISTAKES]]
+    shown = sorted(
+        (n for n, k in dataset.features.items() if k not in ("counts", "vector")),
+        key=lambda n: dataset.features[n] != "text",
+    )
+    return _records(
+        example_id=test[ID].to_numpy()[rows],
+        actual=test[dataset.target].to_numpy()[rows],
+        predicted=task.decode(answers.choices[rows]),
+        sureness=sureness[rows],
+        excerpt=[
+            "; ".join(f"{n}: {as_typed(row[n])[:160]}" for n in shown[:8])[:220]
+            for _, row in test.iloc[rows].iterrows()
+        ],
+    )

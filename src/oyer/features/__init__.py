@@ -1,0 +1,1 @@
+"""Encoders from clean columns to matrices, and the feature sets made of them."""

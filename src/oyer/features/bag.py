@@ -1,0 +1,71 @@
+"""`bow` and `tfidf`: the commonest words and word pairs, and the document's length."""
+
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.decomposition import TruncatedSVD
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+from sklearn.feature_selection import chi2
+
+from oyer.features.encoder import Encoder, Matrix, inverse_frequencies, join, row_sums, weigh
+from oyer.features.rows import Rows
+from oyer.features.terms import Terms, keys_of
+
+TREE_TERMS = 2000
+
+
+class Bag(Encoder):
+    def fit(self, rows: Rows, y: np.ndarray) -> Self:
+        terms = self._terms(rows)
+        stop_words = keys_of(ENGLISH_STOP_WORDS) if self.part.stop_words else None
+        limits = self.part.words, self.part.pairs
+        self.keys_ = [np.sort(found.commonest(most, 2, stop_words)) for found, most in zip(terms, limits, strict=False)]
+        counts = self._counts(terms)
+        most = self.part.chi2 or (TREE_TERMS if self.style == "tree" and not self.part.svd else None)
+        if most and most < counts.shape[1]:
+            kept = np.zeros(counts.shape[1], dtype=bool)
+            kept[np.argsort(-_relevance(counts, y), kind="stable")[:most]] = True
+            masks = np.split(kept, [len(self.keys_[0])])
+            self.keys_ = [keys[mask] for keys, mask in zip(self.keys_, masks, strict=False)]
+            counts = counts[:, kept]
+        self.idf_ = inverse_frequencies(counts) if self.part.encoder == "tfidf" else None
+        lengths = _lengths(terms[0])
+        self.length_scale_ = float(lengths.mean()), 4 * float(lengths.std()) or 1.0
+        self.axes_ = None
+        if self.part.svd and min(counts.shape) > 1:
+            svd = TruncatedSVD(min(self.part.svd, min(counts.shape) - 1), random_state=self.seed)
+            self.axes_ = np.ascontiguousarray(svd.fit(weigh(counts, self.idf_)).components_.T)
+        return self
+
+    def transform(self, rows: Rows) -> Matrix:
+        terms = self._terms(rows)
+        matrix = self._counts(terms)
+        if self.style == "linear" or self.idf_ is not None or self.axes_ is not None:
+            matrix = weigh(matrix, self.idf_)
+        if self.style == "counts":
+            return abs(matrix) if matrix.shape[1] else np.ones((len(rows), 1), dtype=np.float32)
+        centre, spread = self.length_scale_
+        length = (_lengths(terms[0])[:, None] - centre) / spread
+        return join([matrix if self.axes_ is None else matrix @ self.axes_, length])
+
+    def _terms(self, rows: Rows) -> list[Terms]:
+        pairs = rows.get("pairs", *self.part.columns) if self.part.pairs else None
+        return [rows.get("words", *self.part.columns), *([pairs] if pairs else [])]
+
+    def _counts(self, terms: list[Terms]) -> sparse.csr_matrix:
+        return join([found.select(keys) for found, keys in zip(terms, self.keys_, strict=True)])
+
+
+def _lengths(words: Terms) -> np.ndarray:
+    return np.asarray(np.log1p(np.abs(row_sums(words.counts))))
+
+
+def _relevance(counts: sparse.csr_matrix, y: np.ndarray) -> np.ndarray:
+    """Chi-squared between having each term and the class. Values count as two classes, split at the median."""
+    classes = y > np.median(y) if y.dtype != bool else y[:, y.any(axis=0)]
+    if classes.shape[1] < 2:
+        classes = classes.any(axis=1)
+    present = sparse.csr_matrix((np.ones_like(counts.data), counts.indices, counts.indptr), shape=counts.shape)
+    with np.errstate(all="ignore"):
+        return np.asarray(np.nan_to_num(chi2(present, classes)[0]))

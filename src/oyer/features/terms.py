@@ -1,0 +1,150 @@
+"""Counts of words, word pairs, categories or vector indices in each row. Nothing is learned here."""
+
+import hashlib
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from pyarrow import compute
+from scipy import sparse
+
+from oyer.data.readers.libsvm import VECTOR
+from oyer.errors import UserError, quote
+
+SPACED = bytes(byte if byte > 127 or chr(byte).isalnum() else 32 for byte in range(256))
+NOT_ASCII = re.compile(r"[^\x00-\x7f]")
+MIXER = np.uint64(0x9E3779B97F4A7C15)
+
+
+@dataclass(frozen=True)
+class Terms:
+    """A matrix with a column for each of `keys`, in ascending order.
+
+    A key is a hash of the term alone, so it is the same in every batch. `names` are the terms themselves.
+    """
+
+    counts: sparse.csr_matrix
+    keys: np.ndarray
+    names: np.ndarray | None = None
+
+    def __getitem__(self, rows: np.ndarray) -> "Terms":
+        return Terms(self.counts[rows], self.keys, self.names)
+
+    def __getstate__(self) -> dict[str, object]:
+        """Workers have no use for the names, and strings cannot be shared between processes."""
+        return {"counts": self.counts, "keys": self.keys, "names": None}
+
+    def frequencies(self) -> np.ndarray:
+        """The number of rows that have each term."""
+        return np.bincount(self.counts.indices, minlength=len(self.keys))
+
+    def commonest(self, most: int, least_rows: int = 1, excluding: np.ndarray | None = None) -> np.ndarray:
+        """The keys of the terms that most rows have, commonest first."""
+        frequencies = self.frequencies()
+        if excluding is not None:
+            frequencies[np.isin(self.keys, excluding)] = 0
+        found = np.flatnonzero(frequencies >= least_rows)
+        return np.asarray(self.keys[found[np.argsort(-frequencies[found], kind="stable")[:most]]])
+
+    def select(self, keys: np.ndarray) -> sparse.csr_matrix:
+        """The counts with a column for each of these ascending keys."""
+        column = np.full(len(self.keys), -1, dtype=np.int32)
+        ours, theirs = _shared(self.keys, keys)
+        column[ours] = theirs
+        columns = column[self.counts.indices]
+        kept = np.flatnonzero(columns >= 0)
+        entries = self.counts.data[kept], columns[kept], np.searchsorted(kept, self.counts.indptr)
+        return sparse.csr_matrix(entries, shape=(self.counts.shape[0], len(keys)))
+
+
+def _shared(ours: np.ndarray, theirs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The places in each of two ascending arrays of the values that both have."""
+    if len(ours) > len(theirs):
+        return _shared(theirs, ours)[::-1]
+    places = np.searchsorted(theirs, ours).clip(max=len(theirs) - 1)
+    found = np.flatnonzero(theirs[places] == ours)
+    return found, places[found]
+
+
+def keys_of(names: Iterable[str]) -> np.ndarray:
+    hashes = b"".join([hashlib.blake2b(name.encode(errors="replace"), digest_size=8).digest() for name in names])
+    return np.frombuffer(hashes, dtype="<u8")
+
+
+def _count(
+    starts: np.ndarray, codes: np.ndarray, keys: np.ndarray, names: np.ndarray | None, values: np.ndarray | None = None
+) -> Terms:
+    """Row i holds the terms `keys[codes[starts[i]:starts[i + 1]]]`."""
+    order = np.argsort(keys)
+    column = np.empty(len(keys), dtype=np.int32)
+    column[order] = np.arange(len(keys), dtype=np.int32)
+    values = np.ones(len(codes), dtype=np.float32) if values is None else values
+    counts = sparse.csr_matrix((values, column[codes], starts.copy()), shape=(len(starts) - 1, len(keys)))
+    counts.sum_duplicates()
+    counts.eliminate_zeros()
+    return Terms(counts, keys[order], None if names is None else names[order])
+
+
+@cache
+def _spacing(character: str) -> str:
+    """Punctuation parts words. A symbol or an ideograph is a word of its own."""
+    kind = unicodedata.category(character)[0]
+    if kind == "S" or "\u3040" <= character <= "\u9fff":
+        return f" {character} "
+    return character if kind in "LMN" else " "
+
+
+def spaced(text: str) -> bytes:
+    """Lower-case UTF-8 with nothing but spaces between the words."""
+    if not text.isascii():
+        text = NOT_ASCII.sub(lambda found: _spacing(found[0]), unicodedata.normalize("NFKC", text))
+    return text.lower().encode().translate(SPACED)
+
+
+def count_words(texts: Iterable[str], dropped: Sequence[str], with_pairs: bool) -> tuple[Terms, Terms | None]:
+    """The words of each text and, if asked for, its pairs of neighbouring words."""
+    lists = compute.ascii_split_whitespace(pa.array([spaced(text) for text in texts], pa.large_string()))
+    encoded = lists.flatten().dictionary_encode()
+    names = encoded.dictionary.to_numpy(zero_copy_only=False)
+    unwanted = {"", *(word.decode() for phrase in dropped for word in spaced(phrase).split())}
+    wanted = np.array([name not in unwanted for name in names], dtype=bool)
+    codes, starts = encoded.indices.to_numpy(), lists.offsets.to_numpy()
+    gaps = np.flatnonzero(~wanted[codes])
+    codes, starts = np.delete(codes, gaps), starts - np.searchsorted(gaps, starts)
+    del lists, encoded
+    pa.default_memory_pool().release_unused()
+    keys = keys_of(names)
+    words = _count(starts, codes, keys, names)
+    if not with_pairs:
+        return words, None
+    # A text's last word begins no pair.
+    ends = starts[1:][np.diff(starts) > 0] - 1
+    hashes = keys[codes] * MIXER
+    hashes[:-1] += keys[codes[1:]]
+    pair_codes, pair_keys = pd.factorize(np.delete(hashes, ends))
+    return words, _count(starts - np.searchsorted(ends, starts), pair_codes, pair_keys, None)
+
+
+def count_items(values: np.ndarray, split: bool) -> Terms:
+    """Each row's category, or the items of its list. A gap is the category ""."""
+    rows, uniques = pd.factorize(values)
+    lists = [value.split(";") if split else [value] for value in [*uniques, ""]]
+    codes, names = pd.factorize(np.array([item for items in lists for item in items], dtype=object))
+    return _count(np.cumsum([0, *map(len, lists)]), codes, keys_of(names), names)[rows]
+
+
+def count_indices(vectors: Sequence[str], dropped: Sequence[str], column: str) -> Terms:
+    """Vectors in libsvm form. An index is only a name, so no width or base has to be guessed."""
+    if wrong := next((vector for vector in vectors if not VECTOR.fullmatch(vector)), None):
+        raise UserError(f"Column {quote(column)}: {quote(wrong)} is not in libsvm form, `12:1 40:3`.")
+    numbers = np.fromstring(" ".join(filter(None, vectors)).replace(":", " "), sep=" ")
+    indices, values = numbers[::2].astype(np.uint64), numbers[1::2].clip(-1e30, 1e30).astype(np.float32)
+    values[np.isin(indices, np.array([word for word in dropped if word.isdecimal()], dtype=np.uint64))] = 0
+    codes, keys = pd.factorize(indices)
+    starts = np.cumsum([0, *(vector.count(":") for vector in vectors)])
+    return _count(starts, codes, keys, keys.astype(str), values)
