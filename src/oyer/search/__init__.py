@@ -1,0 +1,1 @@
+"""Studies, the time budget, executors and the ensemble."""

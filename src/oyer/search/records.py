@@ -1,0 +1,115 @@
+"""What a search leaves on disk. MLflow and the reports only mirror it."""
+
+import math
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator
+
+from oyer.features.sets import FeatureSet
+from oyer.settings import Settings
+from oyer.storage import FORMAT, read_json
+
+Score = Annotated[float, BeforeValidator(lambda value: math.nan if value is None else value)]
+BASELINE, ENSEMBLE = "baseline", "ensemble"
+
+
+class Recipe(Settings):
+    family: str
+    feature_set: FeatureSet
+    params: dict[str, Any]
+
+
+class Candidate(Settings):
+    """Enough to rebuild a model: one recipe, or several with their weights."""
+
+    recipes: tuple[Recipe, ...]
+    weights: tuple[float, ...] = (1.0,)
+
+
+class TrialRecord(Settings):
+    """`race` is the score of the trial's first fit. Only a complete trial has a `cv_mean`, and only that ranks."""
+
+    number: int
+    key: str
+    params: dict[str, Any]
+    state: Literal["complete", "pruned", "failed"]
+    started: float
+    seconds: float
+    race: Score = math.nan
+    fold_scores: tuple[Score, ...] = ()
+    cv_mean: Score = math.nan
+    cv_std: Score = math.nan
+    note: str = ""
+    model: str | None = None
+
+
+class StudyResult(Settings):
+    """A study, or the ensemble. `model` is the key of its best model's file; a study with none has a `note`."""
+
+    family: str
+    feature_set: str
+    key: str = ""
+    trials: tuple[TrialRecord, ...] = ()
+    note: str = ""
+    model: str | None = None
+    best_trial: int | None = None
+    candidate: Candidate | None = None
+    fold_scores: tuple[Score, ...] = ()
+    cv_std: Score = math.nan
+    cv: dict[str, Score] = {}
+    train: dict[str, Score] = {}
+    importance: dict[str, Score] = {}
+
+    @property
+    def name(self) -> str:
+        return self.family if self.family in (BASELINE, ENSEMBLE) else f"{self.family} on {self.feature_set}"
+
+    @property
+    def seconds(self) -> float:
+        return sum(trial.seconds for trial in self.trials)
+
+    @property
+    def state(self) -> str:
+        if self.model:
+            return "complete"
+        return "failed" if any(trial.state == "failed" for trial in self.trials) else "skipped"
+
+
+class SearchResult(Settings):
+    """`studies` has those with a model first, best first. Scores compare only within one `context`."""
+
+    format: int = FORMAT
+    context: str
+    data_key: str
+    folds_key: str
+    metric: str
+    folds: int
+    seed: int
+    corrected: Score
+    studies: tuple[StudyResult, ...]
+
+    @classmethod
+    def load(cls, folder: Path) -> "SearchResult":
+        return cls.model_validate(read_json(folder / "search.json"))
+
+    @property
+    def ranked(self) -> list[StudyResult]:
+        return [study for study in self.studies if study.model]
+
+    @property
+    def winner(self) -> StudyResult:
+        return self.studies[0]
+
+    def trials_behind(self, candidate: Candidate) -> list[str]:
+        """The key of the trial that found each of the candidate's recipes."""
+        best = [
+            (s.candidate.recipes[0], s.trials[s.best_trial].key)
+            for s in self.ranked
+            if s.candidate and s.best_trial is not None
+        ]
+        return [key for recipe in candidate.recipes for found, key in best if found == recipe]
+
+
+def model_path(folder: Path, key: str | None) -> Path:
+    return folder / f"{key}.pkl.zst"
