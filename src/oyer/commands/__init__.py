@@ -1,0 +1,1 @@
+"""What each `oyer` command does."""

@@ -1,0 +1,26 @@
+"""Reports as single HTML files that need no network and run no script."""
+
+import base64
+from typing import Any
+
+import jinja2
+
+from oyer.reporting.charts import Chart
+from oyer.reporting.settings import ReportSettings
+from oyer.reporting.verdict import Verdict, number
+from oyer.storage import package_path
+
+
+def render(template: str, **content: Any) -> str:
+    loader = jinja2.FileSystemLoader(package_path("reporting"))
+    environment = jinja2.Environment(
+        loader=loader, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    environment.filters["number"] = lambda value: value if isinstance(value, str) else number(value)
+    environment.filters["image"] = lambda svg: "data:image/svg+xml;base64," + base64.b64encode(svg.encode()).decode()
+    return environment.get_template(template).render(content)
+
+
+def render_page(verdict: Verdict, figures: dict[str, Chart], settings: ReportSettings) -> str:
+    title = settings.title or verdict.dataset.title
+    return render("report.html", title=title, verdict=verdict, figures=figures, settings=settings, **vars(verdict))

@@ -1,0 +1,43 @@
+"""What the stages that fit models share: the project's training problem, and workers to run it on."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+import pandas as pd
+import pyarrow as pa
+from filelock import FileLock
+
+from oyer.data.dataset import Dataset
+from oyer.evaluation.metrics import metric_name
+from oyer.features.sets import FeatureSet
+from oyer.search.executor import open_executor
+from oyer.search.problem import Problem
+from oyer.search.runner import Runner
+from oyer.stages.clean import read_clean
+from oyer.stages.project import Project
+from oyer.storage import file_digest
+
+
+def load_problem(
+    project: Project, dataset: Dataset, feature_sets: Iterable[FeatureSet], train: pd.DataFrame | None = None
+) -> Problem:
+    tune = project.params.tune
+    problem = Problem.of(
+        read_clean(project, "train") if train is None else train,
+        dataset,
+        feature_sets,
+        train_key=file_digest(project.clean / "train.parquet"),
+        metric=metric_name(tune.metric or dataset.metric, dataset.task),
+        folds=tune.folds,
+        seed=project.params.seed,
+        vectors=read_clean(project, "vectors"),
+    )
+    pa.default_memory_pool().release_unused()
+    return problem
+
+
+@contextmanager
+def open_runner(project: Project, problem: Problem) -> Iterator[Runner]:
+    state = project.root / ".oyer"
+    with FileLock(state / "scratch.lock"), open_executor(problem, project.params.tune, state / "scratch") as executor:
+        yield Runner(problem, executor, project.home / ".oyer" / "fits")
