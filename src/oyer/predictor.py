@@ -10,7 +10,7 @@ from oyer.data.dataset import Dataset, Part
 from oyer.evaluation.calibration import Calibration, Decision
 from oyer.evaluation.metrics import Answers
 from oyer.families.model import Model
-from oyer.features.encoder import Encoder, Matrix, join
+from oyer.features.encoder import Encoder, Matrix, model_input
 from oyer.features.rows import Rows, prepare
 
 
@@ -20,11 +20,6 @@ class Member:
     encoders: tuple[Encoder, ...]
     model: Model
     calibration: Calibration
-
-
-def encoded(blocks: list[Matrix], rows: int) -> Matrix:
-    """The model's input. The baseline has no features, and gets a column of zeros."""
-    return join(blocks) if blocks else np.zeros((rows, 1), dtype=np.float32)
 
 
 @dataclass(frozen=True)
@@ -48,13 +43,13 @@ class Predictor:
         return prepare(records, self.dataset, self.parts)
 
     def answer(self, rows: Rows) -> Answers:
-        blocks: dict[tuple[Part, str], Matrix] = {}
+        blocks: dict[object, Matrix] = {}
         values = np.zeros((len(rows), len(self.decision.cutoffs)))
         for member in self.members if len(rows) else ():
             for encoder in member.encoders:
-                if (encoder.part, encoder.style) not in blocks:
-                    blocks[encoder.part, encoder.style] = encoder.transform(rows)
-            matrix = encoded([blocks[encoder.part, encoder.style] for encoder in member.encoders], len(rows))
+                if encoder.key not in blocks:
+                    blocks[encoder.key] = encoder.transform(rows)
+            matrix = model_input([blocks[encoder.key] for encoder in member.encoders], member.model.style, len(rows))
             values += member.weight * member.calibration.values(member.model.scores(matrix))
         # Rounding hides the last bits, in which a row alone and in a batch may differ.
         return self.decision.answers(values if self.decision.task.kind == "regression" else values.round(9))

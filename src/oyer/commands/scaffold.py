@@ -15,6 +15,7 @@ from oyer.storage import FORMAT, file_digest, package_path, read_json, replacing
 
 RECORD = "oyer.json"
 TEMPLATES = {
+    "dvc.yaml": "dvc.yaml",
     "MLproject": "MLproject",
     "README.md": "README.md",
     ".gitignore": "gitignore",
@@ -50,10 +51,7 @@ def params_text(settings: Mapping[str, Any]) -> str:
 
 
 def template_files(params: str) -> dict[str, str | Path]:
-    return {name: _template(source) for name, source in TEMPLATES.items()} | {
-        "params.yaml": params,
-        "dvc.yaml": _template("dvc.yaml"),
-    }
+    return {"params.yaml": params, **{name: _template(source) for name, source in TEMPLATES.items()}}
 
 
 def check_folder(out: Path) -> None:

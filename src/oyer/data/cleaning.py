@@ -61,7 +61,7 @@ def find_spelling(frame: pd.DataFrame, kinds: Mapping[str, Kind], declared: Spel
             orders |= set(map(cell.date_order, texts)) - {None}
         else:
             marks.update(*(readings for readings in map(cell.number_readings, texts) if len(readings) == 1))
-    shown = {"decimal": marks, "dates": orders}
+    shown: dict[str, set[Any]] = {"decimal": marks, "dates": orders}
     return declared.model_copy(
         update={key: next(iter(found), None) if len(found) == 1 else None for key, found in shown.items() if found}
     )

@@ -36,7 +36,7 @@ class Part(Settings):
     encoder: EncoderName
     columns: tuple[str, ...] = ()
     words: PositiveInt = 10_000
-    pairs: int = Field(0, ge=0)
+    pairs: int = Field(default_factory=lambda part: 20_000 if part.get("encoder") == "tfidf" else 0, ge=0)
     stop_words: bool = False
     chi2: PositiveInt | None = None
     svd: PositiveInt | None = None

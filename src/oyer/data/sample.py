@@ -4,7 +4,7 @@ import math
 import random
 from pathlib import Path
 
-SITTINGS, TRIALS, DIMENSIONS = 30, 50, 16
+SITTINGS, TRIALS, DIMENSIONS = 30, 60, 16
 VECTORS = "synthetic-vectors.txt"
 WORDS = {
     1: "confessed found pocket seized stopped pawned marked identified dropped concealed ran constable searched",
@@ -55,7 +55,7 @@ def _trial(name: str, chance: random.Random) -> str:
     evidence = chance.gauss(0, 1)
     (category, subcategory), severity = chance.choice(list(OFFENCES.items()))
     gender, years = chance.choice(["male", "male", "female"]), chance.randint(11, 65)
-    odds = 0.5 + 1.8 * evidence + 1.2 * severity + 0.6 * (gender == "male") - 0.03 * (years - 35)
+    odds = 0.5 + 2.4 * evidence + 1.7 * severity + 0.6 * (gender == "male") - 0.03 * (years - 35)
     guilty = chance.random() < 1 / (1 + math.exp(-odds))
     leanings = chance.choices(
         [1, -1, 0], [math.exp(0.7 * evidence), math.exp(-0.7 * evidence), 9], k=chance.randint(30, 90)

@@ -21,7 +21,7 @@ class Tables:
 
     dataset: Dataset
     splits: dict[Split, pd.DataFrame]
-    log: dict[str, Any]
+    log: dict[Split, Any]
 
 
 def without(dataset: Dataset, columns: tuple[str, ...], words: tuple[str, ...]) -> Dataset:

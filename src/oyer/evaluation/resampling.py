@@ -37,20 +37,20 @@ def intervals(
     return found
 
 
-def corrected_score(
-    metric: Metric, task: Task, truth: np.ndarray, systems: Sequence[Answers], samples: int, seed: int
-) -> float:
-    """What picking the best of these systems is worth on new rows (Tsamardinos, Greasidou and Borboudakis 2018).
+def optimism(metric: Metric, task: Task, truth: np.ndarray, systems: Sequence[Answers], samples: int, seed: int) -> float:
+    """How much of the first system's score it owes to being the best of these (Tsamardinos et al. 2018).
 
     Each bootstrap sample of the out-of-fold rows picks a winner, which is scored on the rows that it left out.
+    Taking that from the first system's score on the same rows cancels most of the bootstrap's own noise.
     """
-    scores = []
+    gaps = []
     for weights in _bootstrap(len(truth), samples, seed):
         winners = np.nan_to_num([metric(task, truth, a, weights) for a in systems], nan=-np.inf).argmax(axis=0)
         for winner in np.unique(winners):
-            scores += metric(task, truth, systems[winner], (weights[winners == winner] == 0).astype(float)).tolist()
-    defined = [score for score in scores if np.isfinite(score)]
-    return float(np.mean(defined)) if defined else np.nan
+            left_out = (weights[winners == winner] == 0).astype(float)
+            gaps += (metric(task, truth, systems[0], left_out) - metric(task, truth, systems[winner], left_out)).tolist()
+    defined = [gap for gap in gaps if np.isfinite(gap)]
+    return max(0.0, float(np.mean(defined))) if defined else np.nan
 
 
 def paired_test(

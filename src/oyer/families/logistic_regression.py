@@ -11,9 +11,7 @@ def build(trial: Trial, shape: Shape) -> Any:
     c = trial.suggest_float("C", 0.03, 100, log=True) if shape.wide else trial.suggest_float("C", 1e-3, 1e3, log=True)
     if shape.regression:
         return Ridge(alpha=1 / c, random_state=shape.seed)
-    if shape.task != "multiclass" and shape.wide:
-        return LogisticRegression(C=c, solver="liblinear", tol=1e-3, random_state=shape.seed)
-    return LogisticRegression(C=c, max_iter=150)
+    return LogisticRegression(C=c, max_iter=60 if shape.wide else 150)
 
 
 FAMILY = Family(build, lambda shape: [{"C": 1.0}, {"C": 5.0}, {"C": 0.2}], style="linear")

@@ -10,7 +10,7 @@ from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.validation import has_fit_parameter
 
 from oyer.families.family import Family, Shape
-from oyer.features.encoder import Matrix
+from oyer.features.encoder import Matrix, Style
 
 FLOOR = 1e-4
 
@@ -57,11 +57,11 @@ class Model:
     """Scores have one column for a binary task (a margin) or a regression, and one per class or label otherwise."""
 
     outputs: tuple[Classifier | Regressor | Multioutput, ...]
-    precise: bool
+    style: Style
 
     def scores(self, matrix: Matrix) -> np.ndarray:
         # In float32, BLAS rounds a row differently alone and in a batch.
-        matrix = matrix.astype(float) if self.precise else matrix
+        matrix = matrix if self.style == "tree" else matrix.astype(float)
         return np.hstack([output.scores(matrix) for output in self.outputs])
 
 
@@ -78,7 +78,7 @@ def fit_model(estimator: Any, family: Family, shape: Shape, matrix: Matrix, y: n
         outputs = [
             _fit_classifier(clone(estimator), matrix, label.astype(int), 2, balance, shape.seed) for label in y.T
         ]
-    return Model(tuple(outputs), precise=family.style != "tree")
+    return Model(tuple(outputs), family.style)
 
 
 def _fit_classifier(estimator: Any, matrix: Matrix, y: np.ndarray, classes: int, balance: str, seed: int) -> Classifier:

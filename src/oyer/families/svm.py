@@ -42,7 +42,7 @@ def build(trial: Trial, shape: Shape) -> Any:
     if is_exact(shape):
         exact = (SVR if shape.regression else SVC)(C=c, gamma=gamma, cache_size=100, max_iter=50 * shape.rows + 10_000)
         return make_pipeline(UnitVariance(), exact)
-    landmarks = 100 if shape.wide or shape.rows > 100_000 else 200
+    landmarks = 100
     return make_pipeline(
         UnitVariance(), Nystroem(gamma=gamma, n_components=landmarks, random_state=shape.seed), machine(c, shape)
     )

@@ -12,7 +12,8 @@ from oyer.features.encoder import Encoder, Matrix, inverse_frequencies, join, ro
 from oyer.features.rows import Rows
 from oyer.features.terms import Terms, keys_of
 
-TREE_TERMS = 2000
+# Trees get this many of the commonest terms, and of those that go most with the label.
+TREE_TERMS = 2500, 500
 
 
 class Bag(Encoder):
@@ -22,10 +23,12 @@ class Bag(Encoder):
         limits = self.part.words, self.part.pairs
         self.keys_ = [np.sort(found.commonest(most, 2, stop_words)) for found, most in zip(terms, limits, strict=False)]
         counts = self._counts(terms)
-        most = self.part.chi2 or (TREE_TERMS if self.style == "tree" and not self.part.svd else None)
-        if most and most < counts.shape[1]:
+        for_trees = self.style == "tree" and not self.part.svd
+        common, relevant = (0, self.part.chi2) if self.part.chi2 or not for_trees else TREE_TERMS
+        if relevant and common + relevant < counts.shape[1]:
             kept = np.zeros(counts.shape[1], dtype=bool)
-            kept[np.argsort(-_relevance(counts, y), kind="stable")[:most]] = True
+            kept[np.argsort(-np.bincount(counts.indices), kind="stable")[:common]] = True
+            kept[np.argsort(-_relevance(counts, y), kind="stable")[:relevant]] = True
             masks = np.split(kept, [len(self.keys_[0])])
             self.keys_ = [keys[mask] for keys, mask in zip(self.keys_, masks, strict=False)]
             counts = counts[:, kept]

@@ -15,7 +15,7 @@ Style = Literal["linear", "distance", "tree", "counts"]
 Matrix = Any
 
 
-class Encoder(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):
+class Encoder(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """A scikit-learn transformer from Rows to a float32 matrix. `y` has a column per class, or one of values."""
 
     def __init__(self, part: Part, style: Style, seed: int = 0, vectors: Any = None) -> None:
@@ -27,6 +27,11 @@ class Encoder(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):
     def __getstate__(self) -> dict[str, Any]:
         """A fitted encoder has copied the few word vectors that it needs."""
         return self.__dict__ | {"vectors": None}
+
+    @property
+    def key(self) -> tuple[object, ...]:
+        """Encoders with one key, fitted to the same rows, give the same matrix."""
+        return type(self).__name__, self.part, self.style
 
     @classmethod
     def effective_style(cls, style: Style) -> Style:
@@ -47,6 +52,16 @@ def join(blocks: list[Matrix]) -> Matrix:
     if not any(map(sparse.issparse, blocks)):
         return np.hstack(blocks, dtype=np.float32)
     return sparse.hstack([sparse.csr_matrix(block, dtype=np.float32) for block in blocks], format="csr")
+
+
+def model_input(blocks: list[Matrix], style: Style, rows: int) -> Matrix:
+    """The joined blocks. The baseline has none, and gets a column of zeros.
+
+    Beside sparse text, whose values are small, dense columns are scaled down: linear solvers then need fewer steps.
+    """
+    if style in ("linear", "distance") and any(map(sparse.issparse, blocks)):
+        blocks = [block if sparse.issparse(block) else block * np.float32(0.3) for block in blocks]
+    return join(blocks) if blocks else np.zeros((rows, 1), dtype=np.float32)
 
 
 def row_sums(matrix: sparse.csr_matrix) -> np.ndarray:

@@ -7,6 +7,7 @@ from oyer.errors import UserError, choices, listing, quote
 from oyer.features.bag import Bag
 from oyer.features.encoder import Encoder, Style
 from oyer.features.glove import Glove
+from oyer.features.margins import Margins
 from oyer.features.misc import Misc
 from oyer.features.vector import Vector
 from oyer.settings import Settings
@@ -64,6 +65,10 @@ def _with_columns(part: Part, dataset: Dataset) -> list[Part]:
     return [part.model_copy(update={"columns": names, "otherwise": None}) for names in [together, *alone] if names]
 
 
-def make_encoder(part: Part, style: Style, seed: int = 0, vectors: Any = None) -> Encoder:
-    encoder = ENCODERS[part.encoder][0]
-    return encoder(part, encoder.effective_style(style), seed, vectors)
+def make_encoders(parts: tuple[Part, ...], style: Style, seed: int = 0, vectors: Any = None) -> list[Encoder]:
+    """An encoder for each part. Trees also get the margins of each tf-idf part that is not already reduced."""
+    kinds = [ENCODERS[part.encoder][0] for part in parts]
+    encoders = [kind(part, kind.effective_style(style), seed, vectors) for kind, part in zip(kinds, parts, strict=True)]
+    attributes = next((part for part in parts if part.encoder == "misc"), None)
+    texts = [part for part in parts if style == "tree" and part.encoder == "tfidf" and not part.svd]
+    return encoders + [Margins(part, style, seed, attributes=attributes) for part in texts]

@@ -23,7 +23,7 @@ STYLE: dict[Any, Any] = {
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.formatter.useoffset": False,
-    "axes.prop_cycle": matplotlib.cycler(color=[BLUE, ORANGE, GREY]),
+    "axes.prop_cycle": f"cycler(color={[BLUE, ORANGE, GREY]})",
     "legend.frameon": False,
 }
 
@@ -67,7 +67,7 @@ def bars(chart: Chart, labels: Sequence[object], values: Sequence[float], xlabel
 def lines(
     chart: Chart, table: pd.DataFrame, x: str, ys: Sequence[str], *, diagonal: bool = False, **labels: Any
 ) -> Chart:
-    names = {"xlabel": x.replace("_", " "), "ylabel": ys[0].replace("_", " ")}
+    names: dict[str, Any] = {"xlabel": x.replace("_", " "), "ylabel": ys[0].replace("_", " ")}
     with chart.axes(**names | labels) as axes:
         if diagonal:
             ends = [table[[x, *ys]].min(axis=None), table[[x, *ys]].max(axis=None)]

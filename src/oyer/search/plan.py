@@ -10,19 +10,21 @@ from oyer.search.settings import TuneSettings
 from oyer.search.study import Study
 
 OPENING_TRIALS, SLOW_OPENING_TRIALS = 5, 3
-CONTENDER_TRIALS = (10, 5, 3)
+CONTENDER_TRIALS = (7, 3, 3)
 # Under a time budget: the opening round's share of it, each contender's share of the rest, and where a study stops.
 OPENING_SHARE = 0.45
-CONTENDER_SHARES = (6, 2, 1)
-MOST_TRIALS = 60
+CONTENDER_SHARES = (4, 3, 1)
+MOST_TRIALS = 40
 
 
 def contenders(studies: list[Study]) -> list[Study]:
-    """The leading studies, a different family each while there are any: an ensemble gains from unlike members."""
+    """The leader, its family's next study, and the best of each other family: an ensemble gains from unlike members."""
     ranks = {study: study.best.scored.rank for study in studies if study.best and study.family_name != BASELINE}
     ranked = sorted(ranks, key=ranks.__getitem__, reverse=True)
-    leaders = {study.family_name: study for study in reversed(ranked)}.values()
-    return sorted(ranked, key=lambda study: study not in leaders)[: len(CONTENDER_TRIALS)]
+    families = dict.fromkeys(study.family_name for study in ranked)
+    by_family = [[study for study in ranked if study.family_name == family] for family in families]
+    chosen = [study for place, found in enumerate(by_family) for study in found[: 1 if place else 2]]
+    return chosen[: len(CONTENDER_TRIALS)]
 
 
 class Plan:

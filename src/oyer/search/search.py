@@ -10,7 +10,7 @@ import numpy as np
 
 from oyer.errors import UserError
 from oyer.evaluation.metrics import METRICS, Answers
-from oyer.evaluation.resampling import corrected_score
+from oyer.evaluation.resampling import optimism
 from oyer.features.sets import FeatureSet
 from oyer.search.ensemble import select_ensemble
 from oyer.search.grid import NO_FEATURES, chosen_families, obstacle
@@ -91,7 +91,7 @@ def search(
         metric=problem.metric,
         folds=len(problem.folds),
         seed=problem.seed,
-        corrected=_corrected(problem, tried),
+        corrected=_corrected(problem, entries[0].scored, tried),
         studies=(*(entry.study for entry in entries), *others),
     )
     return Found(result_, {a.key: a for a in [*models.values(), *(entry.assembly for entry in entries)]}, seconds)
@@ -128,7 +128,7 @@ def _refit_trials(runner: Runner, studies: list[Study]) -> dict[str, Assembly]:
 
 def _describe(study: Study, models: dict[str, Assembly]) -> StudyResult:
     trials = [t.model_copy(update={"model": models[t.key].key}) if t.key in models else t for t in study.trials]
-    names = {"family": study.family_name, "feature_set": study.feature_set.name, "key": study.key}
+    names: dict[str, Any] = {"family": study.family_name, "feature_set": study.feature_set.name, "key": study.key}
     return StudyResult(**names, trials=tuple(trials), importance=study.importance())
 
 
@@ -151,9 +151,9 @@ def _ensemble(problem: Problem, pool: list[Entry]) -> list[Entry]:
     return [_entry(StudyResult(family=ENSEMBLE, feature_set="+".join(sets), key=assembly.key), scored, assembly)]
 
 
-def _corrected(problem: Problem, tried: list[Scored]) -> float:
+def _corrected(problem: Problem, winner: Scored, tried: list[Scored]) -> float:
     """Large data needs fewer bootstrap samples, because each is close to the rest."""
     truth = np.concatenate(fold_truths(problem))
     samples = int(np.clip(1_000_000 / len(truth), 10, 500))
-    systems = [Answers.join(scored.answers) for scored in tried]
-    return corrected_score(METRICS[problem.metric], problem.task, truth, systems, samples, problem.seed)
+    systems = [Answers.join(scored.answers) for scored in [winner, *tried]]
+    return winner.mean - optimism(METRICS[problem.metric], problem.task, truth, systems, samples, problem.seed)

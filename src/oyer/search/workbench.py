@@ -16,9 +16,8 @@ from threadpoolctl import ThreadpoolController
 from oyer.data.dataset import Part
 from oyer.families import get_family
 from oyer.families.model import Model, fit_model
-from oyer.features.encoder import Encoder, Matrix, Style
-from oyer.features.sets import make_encoder
-from oyer.predictor import encoded
+from oyer.features.encoder import Encoder, Matrix, Style, model_input
+from oyer.features.sets import make_encoders
 from oyer.search.problem import Fit, Outcome, Problem
 from oyer.storage import digest, pack, replacing
 
@@ -63,16 +62,13 @@ class Workbench:
         self, parts: tuple[Part, ...], style: Style, fold: int | None, most: int | None
     ) -> tuple[list[bytes], Matrix, Matrix]:
         train, valid = self.problem.split(fold, most)
-        encoders = [make_encoder(part, style, self.problem.seed, self.problem.vectors) for part in parts]
+        encoders = make_encoders(parts, style, self.problem.seed, self.problem.vectors)
         blocks = [self._block(encoder, train, valid, (fold, most)) for encoder in encoders]
-        return (
-            [b[0] for b in blocks],
-            encoded([b[1] for b in blocks], len(train)),
-            encoded([b[2] for b in blocks], len(valid)),
-        )
+        fitted, for_train, for_valid = ([block[i] for block in blocks] for i in range(3))
+        return fitted, model_input(for_train, style, len(train)), model_input(for_valid, style, len(valid))
 
     def _block(self, encoder: Encoder, train: np.ndarray, valid: np.ndarray, split: object) -> Any:
-        path = self.scratch / digest(encoder.part.model_dump(mode="json"), encoder.style, split)
+        path = self.scratch / digest(repr(encoder.key), split)
         with FileLock(path.with_suffix(".lock")):
             if not path.exists():
                 rows, flags = self.problem.rows, self.problem.task.flags(self.problem.y[train])

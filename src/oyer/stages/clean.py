@@ -20,8 +20,8 @@ def tables(project: Project) -> Tables:
 def run(project: Project) -> None:
     built = tables(project)
     vectors = read_json(project.raw / "manifest.json")["vectors"]
-    frames = {**built.splits, "vectors": read_vectors(project.raw / vectors["path"]) if vectors else pd.DataFrame()}
-    for name, frame in frames.items():
+    words = read_vectors(project.raw / vectors["path"]) if vectors else pd.DataFrame()
+    for name, frame in [*built.splits.items(), ("vectors", words)]:
         with replacing(project.clean / f"{name}.parquet") as partial:
             frame.to_parquet(partial)
     write_json(project.clean / "dataset.json", built.dataset.model_dump(mode="json"))

@@ -1,0 +1,78 @@
+"""What a linear model makes of all the words, as a few columns for trees.
+
+A tree asks about one word at a time, so it cannot add up thousands of weak hints. Ridge regression can, cheaply.
+"""
+
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.linear_model import Ridge
+
+from oyer.data.dataset import Part
+from oyer.features.bag import Bag
+from oyer.features.encoder import Encoder, Matrix, Style, model_input
+from oyer.features.misc import Misc
+from oyer.features.rows import Rows
+
+INNER_FOLDS = 4
+
+
+class Margins(Encoder):
+    """A score per class from the words alone and, if there are `attributes`, another from both.
+
+    As in target encoding, `fit_transform` gives each row the scores of models that did not see it.
+    """
+
+    def __init__(self, part: Part, style: Style, seed: int = 0, vectors: Any = None, attributes: Part | None = None) -> None:
+        super().__init__(part, style, seed, vectors)
+        self.attributes = attributes
+
+    @property
+    def key(self) -> tuple[object, ...]:
+        return *super().key, self.attributes
+
+    def fit(self, rows: Rows, y: np.ndarray) -> Self:
+        self.fit_transform(rows, y)
+        return self
+
+    def fit_transform(self, rows: Rows, y: np.ndarray) -> np.ndarray:
+        self.encoders_: list[Encoder] = [Bag(self.part, "linear", self.seed).fit(rows, y)]
+        self.encoders_ += [Misc(self.attributes, "linear").fit(rows, y)] if self.attributes else []
+        inputs = self._inputs(rows)
+        targets = (y[:, 1:] if y.shape[1] == 2 and (y.sum(axis=1) == 1).all() else y).astype(np.float32)
+        # Copies of a text get the same number, and so the same inner fold.
+        numbers = inputs[0] @ np.random.default_rng(self.seed).random(inputs[0].shape[1])
+        folds = np.unique(numbers, return_inverse=True)[1] % INNER_FOLDS
+        self.weights_ = [np.zeros((matrix.shape[1] + 1, targets.shape[1])) for matrix in inputs]
+        scores = np.zeros((len(rows), len(inputs), targets.shape[1]), dtype=np.float32)
+        for held in (folds == fold for fold in range(INNER_FOLDS)):
+            for i, matrix in enumerate(inputs if not held.all() else ()):
+                known = matrix[~held]
+                weights = np.column_stack([_ridge(known, target, stressed=i == 0) for target in targets[~held].T])
+                scores[held, i] = matrix[held] @ weights[:-1] + weights[-1]
+                self.weights_[i] += weights / INNER_FOLDS
+        return scores.reshape(len(rows), -1)
+
+    def transform(self, rows: Rows) -> np.ndarray:
+        scores = [matrix @ weights[:-1] + weights[-1] for matrix, weights in zip(self._inputs(rows), self.weights_, strict=True)]
+        return np.hstack(scores, dtype=np.float32)
+
+    def _inputs(self, rows: Rows) -> list[Matrix]:
+        blocks = [encoder.transform(rows) for encoder in self.encoders_]
+        return [blocks[0], model_input(blocks, "linear", len(rows))][: len(blocks)]
+
+
+def _ridge(matrix: sparse.csr_matrix, target: np.ndarray, stressed: bool) -> np.ndarray:
+    """The weights, and last the intercept. Stressing scales each word by its naive Bayes log ratio (Wang and Manning)."""
+    scale = np.ones(matrix.shape[1], dtype=np.float32)
+    high = (target > target.mean()).astype(np.float32)
+    if stressed and high.any():
+        present = sparse.csr_matrix((np.ones_like(matrix.data), matrix.indices, matrix.indptr), shape=matrix.shape)
+        above, below = (present.T @ side + 5 * side.mean() for side in (high, 1 - high))
+        scale = np.sqrt(np.abs(np.log(above / above.sum() / (below / below.sum()))))
+        present.data = matrix.data * scale[matrix.indices]
+        norm = np.sqrt(np.square(present.data).sum() / len(target)) or 1
+        matrix, scale = present / norm, scale / norm
+    model = Ridge(alpha=2, solver="lsqr", max_iter=12, copy_X=False).fit(matrix, target)
+    return np.append(model.coef_ * scale, model.intercept_)
