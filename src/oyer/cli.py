@@ -1,7 +1,9 @@
 """Arguments and exit codes. A command's code is imported only when it runs."""
 
 import argparse
+import atexit
 import errno
+import gc
 import importlib
 import io
 import sys
@@ -62,6 +64,7 @@ def build_parser() -> argparse.ArgumentParser:
         help="the decimal mark, `.` or `,`, where the file leaves it open",
     )
     add("--dates", choices=["day-first", "month-first"], help="how to read 01/02/2024, where the file leaves it open")
+    add("--relabel", nargs=2, action="append", default=[], metavar=("OLD", "NEW"), help="read the label OLD as NEW")
     add("--seed", type=int, default=0, help="the one source of randomness (default: 0)")
     add(
         "--set",
@@ -105,6 +108,9 @@ def build_parser() -> argparse.ArgumentParser:
 def main(arguments: Sequence[str] | None = None) -> int:
     options = vars(build_parser().parse_args(arguments))
     module, function = options.pop("call").split(":")
+    # Collecting garbage while the large libraries load, and again at exit, costs each stage about a second.
+    gc.set_threshold(200_000, 20, 20)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(line_buffering=True, errors="backslashreplace")
     try:

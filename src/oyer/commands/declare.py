@@ -1,6 +1,7 @@
 """A user's files and choices, as a dataset declaration that has been tried on them."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ import yaml
 from oyer.data.cleaning import find_spelling
 from oyer.data.dataset import Dataset, File, Spelling, Split, column_key
 from oyer.data.inference import infer_columns, infer_feature_sets, infer_metric, infer_task
+from oyer.data.labels import typed
 from oyer.data.readers.grid import POSITIONS, Layout, numbered_header
 from oyer.data.readers.table import read_table
 from oyer.data.tables import Tables, clean_splits
@@ -25,6 +27,7 @@ COMMENTS = {
     "spelling": "How to read 1,234 (decimal: '.' or ',') and 01/02/2024 (dates: day-first or month-first).",
     "id": "The column that becomes example_id; null numbers the rows from 0.",
     "task": "binary, multiclass, multilabel or regression.",
+    "labels": "Spellings to replace in the target, as OLD: NEW.",
     "columns": "number, quantity, category, list, date, text, counts or vector. No model sees an identifier or ignored.",
     "group": "A column whose rows stay together in every split; or one that puts the splits in time order.",
     "default_feature_sets": "bow, tfidf and glove use text; misc uses numbers, categories, lists and dates; + joins them.",
@@ -42,6 +45,7 @@ class Choices:
     time: str | None = None
     decimal: str | None = None
     dates: str | None = None
+    relabel: Sequence[Sequence[str]] = ()
 
 
 def declare(paths: dict[Split, Path], chosen: Choices, seed: int) -> tuple[dict[str, Any], Tables]:
@@ -57,7 +61,9 @@ def declare(paths: dict[Split, Path], chosen: Choices, seed: int) -> tuple[dict[
         kinds[group] = "identifier"
     if time and kinds[time] == "identifier":
         kinds[time] = "number"
-    task = _task(frame[target], chosen)
+    relabelled = {old: new for old, new in chosen.relabel}
+    labels = typed(frame[target]).replace(relabelled)
+    task = _task(labels, chosen)
     declared = Spelling.parse({"decimal": chosen.decimal, "dates": chosen.dates}, "The options")
     spelling = find_spelling(frame, kinds | ({target: "number"} if task == "regression" else {}), declared)
     names = {
@@ -75,7 +81,8 @@ def declare(paths: dict[Split, Path], chosen: Choices, seed: int) -> tuple[dict[
         "id": identifier,
         "target": target,
         "task": task,
-        "metric": metric_name(chosen.metric, task) if chosen.metric else infer_metric(frame[target], task),
+        "metric": metric_name(chosen.metric, task) if chosen.metric else infer_metric(labels, task),
+        "labels": relabelled,
         "columns": kinds,
         "group": group,
         "time": time,
@@ -112,7 +119,7 @@ def _task(labels: pd.Series, chosen: Choices) -> Any:
         return "regression"
     task = infer_task(labels, classes_wanted=bool(chosen.task or metric))
     if chosen.task == "binary" and task != "binary":
-        raise UserError(f"--task is binary, but {quote(labels.name)} has more than two classes. Use multiclass.")
+        raise UserError(f"--task is binary, but {quote(chosen.target)} has more than two classes. Use multiclass.")
     return "multiclass" if chosen.task == "multiclass" and task == "multilabel" else task
 
 

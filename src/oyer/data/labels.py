@@ -1,6 +1,7 @@
 """The target column: which rows have a label, how it is spelt, and what the classes are."""
 
 import re
+import shlex
 from collections import Counter
 from collections.abc import Iterable
 
@@ -91,11 +92,11 @@ def check_test_labels(labels: pd.Series, classes: tuple[str, ...], where: object
     """A class that training lacks is only a hard case. One that looks like a misspelling is a mistake."""
     stripped = {name.strip(".,;'\" ").casefold(): name for name in classes}
     unknown = sorted(set(labels) - set(classes))
-    for label in unknown:
-        if twin := stripped.get(label.strip(".,;'\" ").casefold()):
-            raise UserError(
-                f"{where} spells a label {quote(label)} and the training data {quote(twin)}. Use one spelling, "
-                f"or add `labels: {{{quote(label)}: {quote(twin)}}}` to the dataset YAML."
-            )
+    if twins := {label: twin for label in unknown if (twin := stripped.get(label.strip(".,;'\" ").casefold()))}:
+        options = " ".join(shlex.join(["--relabel", *pair]) for pair in twins.items())
+        raise UserError(
+            f"{where} spells the labels {listing(twins)}, and the training data {listing(twins.values())}. "
+            f"Use one spelling, or map them under `labels` in the dataset YAML (for `oyer run`: {options})."
+        )
     if unknown and not labels.isin(classes).any():
         raise UserError(f"{where} has the labels {listing(unknown)}, but the training data has {listing(classes)}.")

@@ -37,7 +37,9 @@ def intervals(
     return found
 
 
-def optimism(metric: Metric, task: Task, truth: np.ndarray, systems: Sequence[Answers], samples: int, seed: int) -> float:
+def optimism(
+    metric: Metric, task: Task, truth: np.ndarray, systems: Sequence[Answers], samples: int, seed: int
+) -> float:
     """How much of the first system's score it owes to being the best of these (Tsamardinos et al. 2018).
 
     Each bootstrap sample of the out-of-fold rows picks a winner, which is scored on the rows that it left out.
@@ -48,7 +50,9 @@ def optimism(metric: Metric, task: Task, truth: np.ndarray, systems: Sequence[An
         winners = np.nan_to_num([metric(task, truth, a, weights) for a in systems], nan=-np.inf).argmax(axis=0)
         for winner in np.unique(winners):
             left_out = (weights[winners == winner] == 0).astype(float)
-            gaps += (metric(task, truth, systems[0], left_out) - metric(task, truth, systems[winner], left_out)).tolist()
+            gaps += (
+                metric(task, truth, systems[0], left_out) - metric(task, truth, systems[winner], left_out)
+            ).tolist()
     defined = [gap for gap in gaps if np.isfinite(gap)]
     return max(0.0, float(np.mean(defined))) if defined else np.nan
 

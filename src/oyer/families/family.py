@@ -20,11 +20,12 @@ CLASSIFICATION: tuple[TaskKind, ...] = ("binary", "multiclass", "multilabel")
 
 @dataclass(frozen=True)
 class Shape:
-    """What a search space may depend on. `wide` means thousands of sparse columns."""
+    """What a search space may depend on. `columns` is a rough width, and `wide` means thousands of sparse columns."""
 
     task: TaskKind
     rows: int
     classes: int
+    columns: int
     wide: bool
     seed: int
 

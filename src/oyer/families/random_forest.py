@@ -14,13 +14,13 @@ FORESTS = {
 
 def build(trial: Trial, shape: Shape) -> Any:
     splits = "best" if shape.wide else trial.suggest_categorical("splits", ["best", "random"])
-    least = 0.005 if shape.wide else 0.1
-    rows = min(shape.rows, 4000 if shape.wide else max(4000, 400_000 // max(shape.classes, 13)))
+    # On large data each tree sees a sample, which bounds its time and its size.
+    rows = min(shape.rows, max(4000, 400_000 // max(shape.classes, shape.columns, 13)))
+    tried = trial.suggest_float("features_per_root", 0.5, 2.5, log=True) * shape.columns**0.5
     return FORESTS[splits][shape.regression](
         n_estimators=50 if shape.wide else 100,
-        max_features=trial.suggest_float("max_features", least, 8 * least, log=True),
+        max_features=min(1.0, tried / shape.columns),
         min_samples_leaf=trial.suggest_int("min_samples_leaf", 2 if shape.wide else 1, 30, log=True),
-        # On large data each tree sees a sample, which bounds its time and size.
         bootstrap=splits == "best" or rows < shape.rows,
         max_samples=rows / shape.rows if rows < shape.rows else None,
         random_state=shape.seed,
@@ -29,10 +29,10 @@ def build(trial: Trial, shape: Shape) -> Any:
 
 def guesses(shape: Shape) -> list[Params]:
     if shape.wide:
-        return [{"max_features": 0.02, "min_samples_leaf": 5}, {"max_features": 0.04, "min_samples_leaf": 3}]
+        return [{"features_per_root": 1.0, "min_samples_leaf": 5}, {"features_per_root": 1.6, "min_samples_leaf": 3}]
     return [
-        {"splits": "best", "max_features": 0.25, "min_samples_leaf": 3},
-        {"splits": "random", "max_features": 0.4, "min_samples_leaf": 1},
+        {"splits": "best", "features_per_root": 1.0, "min_samples_leaf": 3},
+        {"splits": "random", "features_per_root": 1.6, "min_samples_leaf": 1},
     ]
 
 

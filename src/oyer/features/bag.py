@@ -13,7 +13,9 @@ from oyer.features.rows import Rows
 from oyer.features.terms import Terms, keys_of
 
 # Trees get this many of the commonest terms, and of those that go most with the label.
-TREE_TERMS = 2500, 500
+# Their time grows with the terms in a row, so for long texts they get only the latter.
+TREE_TERMS, LONG_TREE_TERMS = (2500, 500), (0, 1500)
+LONG_TEXT = 120
 
 
 class Bag(Encoder):
@@ -23,8 +25,9 @@ class Bag(Encoder):
         limits = self.part.words, self.part.pairs
         self.keys_ = [np.sort(found.commonest(most, 2, stop_words)) for found, most in zip(terms, limits, strict=False)]
         counts = self._counts(terms)
-        for_trees = self.style == "tree" and not self.part.svd
-        common, relevant = (0, self.part.chi2) if self.part.chi2 or not for_trees else TREE_TERMS
+        common, relevant = 0, self.part.chi2
+        if self.style == "tree" and not (self.part.svd or self.part.chi2):
+            common, relevant = TREE_TERMS if counts.nnz < LONG_TEXT * len(rows) else LONG_TREE_TERMS
         if relevant and common + relevant < counts.shape[1]:
             kept = np.zeros(counts.shape[1], dtype=bool)
             kept[np.argsort(-np.bincount(counts.indices), kind="stable")[:common]] = True
@@ -32,7 +35,9 @@ class Bag(Encoder):
             masks = np.split(kept, [len(self.keys_[0])])
             self.keys_ = [keys[mask] for keys, mask in zip(self.keys_, masks, strict=False)]
             counts = counts[:, kept]
-        self.idf_ = inverse_frequencies(counts) if self.part.encoder == "tfidf" else None
+        # Trees do as well on counts, and faster. They get tf-idf through their margins.
+        as_counts = self.style == "tree" and not self.part.svd
+        self.idf_ = inverse_frequencies(counts) if self.part.encoder == "tfidf" and not as_counts else None
         lengths = _lengths(terms[0])
         self.length_scale_ = float(lengths.mean()), 4 * float(lengths.std()) or 1.0
         self.axes_ = None

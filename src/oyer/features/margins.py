@@ -24,7 +24,9 @@ class Margins(Encoder):
     As in target encoding, `fit_transform` gives each row the scores of models that did not see it.
     """
 
-    def __init__(self, part: Part, style: Style, seed: int = 0, vectors: Any = None, attributes: Part | None = None) -> None:
+    def __init__(
+        self, part: Part, style: Style, seed: int = 0, vectors: Any = None, attributes: Part | None = None
+    ) -> None:
         super().__init__(part, style, seed, vectors)
         self.attributes = attributes
 
@@ -55,7 +57,10 @@ class Margins(Encoder):
         return scores.reshape(len(rows), -1)
 
     def transform(self, rows: Rows) -> np.ndarray:
-        scores = [matrix @ weights[:-1] + weights[-1] for matrix, weights in zip(self._inputs(rows), self.weights_, strict=True)]
+        scores = [
+            matrix @ weights[:-1] + weights[-1]
+            for matrix, weights in zip(self._inputs(rows), self.weights_, strict=True)
+        ]
         return np.hstack(scores, dtype=np.float32)
 
     def _inputs(self, rows: Rows) -> list[Matrix]:

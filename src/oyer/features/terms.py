@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -18,6 +19,7 @@ from oyer.errors import UserError, quote
 
 SPACED = bytes(byte if byte > 127 or chr(byte).isalnum() else 32 for byte in range(256))
 NOT_ASCII = re.compile(r"[^\x00-\x7f]")
+BATCH = 2000
 MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -108,7 +110,25 @@ def spaced(text: str) -> bytes:
 
 def count_words(texts: Iterable[str], dropped: Sequence[str], with_pairs: bool) -> tuple[Terms, Terms | None]:
     """The words of each text and, if asked for, its pairs of neighbouring words."""
-    lists = compute.ascii_split_whitespace(pa.array([spaced(text) for text in texts], pa.large_string()))
+    remaining, batches = iter(texts), []
+    # Counting takes about 60 bytes a word, so it goes a batch at a time.
+    while len(batch := [spaced(text) for text in islice(remaining, BATCH)]) or not batches:
+        batches.append(_count_batch(batch, dropped, with_pairs))
+    words, pairs = zip(*batches, strict=True)
+    return _stack(words), _stack(pairs) if with_pairs else None
+
+
+def _stack(batches: Sequence[Terms]) -> Terms:
+    if len(batches) == 1:
+        return batches[0]
+    keys, first = np.unique(np.concatenate([terms.keys for terms in batches]), return_index=True)
+    names = [terms.names for terms in batches if terms.names is not None]
+    counts = sparse.vstack([terms.select(keys) for terms in batches], format="csr")
+    return Terms(counts, keys, np.concatenate(names)[first] if names else None)
+
+
+def _count_batch(texts: list[bytes], dropped: Sequence[str], with_pairs: bool) -> tuple[Terms, Terms | None]:
+    lists = compute.ascii_split_whitespace(pa.array(texts, pa.large_string()))
     encoded = lists.flatten().dictionary_encode()
     names = encoded.dictionary.to_numpy(zero_copy_only=False)
     unwanted = {"", *(word.decode() for phrase in dropped for word in spaced(phrase).split())}
@@ -116,8 +136,6 @@ def count_words(texts: Iterable[str], dropped: Sequence[str], with_pairs: bool) 
     codes, starts = encoded.indices.to_numpy(), lists.offsets.to_numpy()
     gaps = np.flatnonzero(~wanted[codes])
     codes, starts = np.delete(codes, gaps), starts - np.searchsorted(gaps, starts)
-    del lists, encoded
-    pa.default_memory_pool().release_unused()
     keys = keys_of(names)
     words = _count(starts, codes, keys, names)
     if not with_pairs:

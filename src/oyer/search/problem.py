@@ -9,14 +9,17 @@ import numpy as np
 import pandas as pd
 import xgboost
 
-from oyer.data.dataset import Dataset
+from oyer.data.dataset import Dataset, Part
 from oyer.data.splits import Fold, folds_digest, make_folds
 from oyer.data.task import Task
 from oyer.families import family_digest
 from oyer.families.family import Shape
+from oyer.features.bag import TREE_TERMS
 from oyer.features.glove import Vectors
+from oyer.features.misc import MOST_TREE_LEVELS
 from oyer.features.rows import Rows, prepare
 from oyer.features.sets import FeatureSet
+from oyer.features.terms import Terms
 from oyer.search.records import Recipe
 from oyer.storage import array_digest, code_digest, digest
 
@@ -98,10 +101,24 @@ class Problem:
         return digest(self.data_key, self.folds_key, self.metric)
 
     def shape(self, feature_set: FeatureSet) -> Shape:
-        vectors = [self.rows.get("words", *part.columns) for part in feature_set.parts if part.encoder == "vector"]
-        bags = any(part.encoder in ("bow", "tfidf") and not part.svd for part in feature_set.parts)
-        wide = bags or any(len(terms.keys) > 200 for terms in vectors)
-        return Shape(self.task.kind, len(self.y), len(self.task.classes), wide, self.seed)
+        widths = [(part, self._width(part)) for part in feature_set.parts]
+        wide = any(part.encoder != "misc" and width > 300 for part, width in widths)
+        columns = max(1, sum(width for _, width in widths))
+        return Shape(self.task.kind, len(self.y), len(self.task.classes), columns, wide, self.seed)
+
+    def _width(self, part: Part) -> int:
+        if part.encoder == "misc":
+            found = (self.rows.get("attribute", name) for name in part.columns)
+            return sum(min(len(f.keys), MOST_TREE_LEVELS) if isinstance(f, Terms) else f.shape[1] for f in found)
+        if part.encoder == "glove":
+            return self.vectors.matrix.shape[1] if self.vectors else 0
+        terms = len(self.rows.get("words", *part.columns).keys)
+        pairs = self.rows.get("pairs", *part.columns) if part.pairs else None
+        return (
+            terms
+            if part.encoder == "vector"
+            else min(part.svd or part.chi2 or sum(TREE_TERMS), terms + (len(pairs.keys) if pairs else 0))
+        )
 
     def split(self, fold: int | None, most: int | None = None) -> Fold:
         """The rows to fit and the rows to score. A refit scores its own rows."""

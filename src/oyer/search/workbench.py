@@ -29,7 +29,7 @@ class Workbench:
         self.problem = problem
         self.scratch = scratch
         self.threads = ThreadpoolController()
-        self.matrices = lru_cache(maxsize=2)(self._matrices)
+        self.matrices = lru_cache(maxsize=1)(self._matrices)
 
     def run(self, fit: Fit) -> Outcome:
         """A fit that raises is an outcome too. A full disk is not the fit's fault, and stops the search."""

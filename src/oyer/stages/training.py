@@ -15,23 +15,31 @@ from oyer.search.problem import Problem
 from oyer.search.runner import Runner
 from oyer.stages.clean import read_clean
 from oyer.stages.project import Project
-from oyer.storage import file_digest
+from oyer.storage import array_digest, file_digest
 
 
 def load_problem(
-    project: Project, dataset: Dataset, feature_sets: Iterable[FeatureSet], train: pd.DataFrame | None = None
+    project: Project,
+    dataset: Dataset,
+    feature_sets: Iterable[FeatureSet],
+    train: pd.DataFrame | None = None,
+    is_part: bool = False,
 ) -> Problem:
+    """`train` saves reading the training table again or, if it `is_part` of the data, takes its place."""
+    train = read_clean(project, "train") if train is None else train
+    hashes = [pd.util.hash_pandas_object(train).to_numpy()] if is_part else None
     tune = project.params.tune
     problem = Problem.of(
-        read_clean(project, "train") if train is None else train,
+        train,
         dataset,
         feature_sets,
-        train_key=file_digest(project.clean / "train.parquet"),
+        train_key=array_digest(hashes) if hashes else file_digest(project.clean / "train.parquet"),
         metric=metric_name(tune.metric or dataset.metric, dataset.task),
         folds=tune.folds,
         seed=project.params.seed,
         vectors=read_clean(project, "vectors"),
     )
+    del train
     pa.default_memory_pool().release_unused()
     return problem
 

@@ -5,13 +5,13 @@ import math
 import os
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
+import mlflow
 import sqlalchemy
 from filelock import FileLock
-from mlflow import MlflowClient, set_registry_uri, set_tracking_uri
 from mlflow.entities import Metric, Param, Run, RunTag
 from mlflow.exceptions import MlflowException
 from mlflow.store.db.utils import _initialize_tables
@@ -40,7 +40,6 @@ def create_database(path: Path) -> None:
 
 class Store:
     def __init__(self, home: Path) -> None:
-        logging.disable(logging.WARNING)
         self.home, self.uri = home, tracking_uri(home)
         self.database = database_path(self.uri)
         (home / ".oyer").mkdir(exist_ok=True)
@@ -50,12 +49,7 @@ class Store:
             with self.lock:
                 if not self.database.exists():
                     create_database(self.database)
-        if self.database:
-            # Otherwise MLflow puts the default experiment's files in the working directory.
-            os.environ["_MLFLOW_SERVER_ARTIFACT_ROOT"] = str(artifact_root(self.database))
-        set_tracking_uri(self.uri)
-        set_registry_uri(self.uri)
-        self.client = MlflowClient(self.uri, self.uri)
+        self.client = mlflow.MlflowClient(self.uri, self.uri)
 
     def experiment(self, name: str) -> str:
         """The experiment's id. It is made, or restored if it was deleted."""
@@ -120,14 +114,32 @@ def store_error(uri: str, error: Exception) -> UserError:
 
 
 @contextmanager
+def _pointed_at(uri: str) -> Iterator[None]:
+    """`models:/` URIs are resolved through MLflow's global state. A notebook gets its own back afterwards."""
+    variables, earlier = dict(os.environ), mlflow.get_tracking_uri() if mlflow.is_tracking_uri_set() else None
+    if database := database_path(uri):
+        # Otherwise MLflow puts the default experiment's files in the working directory.
+        os.environ["_MLFLOW_SERVER_ARTIFACT_ROOT"] = str(artifact_root(database))
+    mlflow.set_tracking_uri(uri)
+    logging.disable(logging.WARNING)
+    try:
+        yield
+    finally:
+        logging.disable(logging.NOTSET)
+        mlflow.set_tracking_uri(earlier)
+        for name in ("MLFLOW_TRACKING_URI", "_MLFLOW_SERVER_ARTIFACT_ROOT"):
+            os.environ.pop(name, None)
+            os.environ.update({name: variables[name]} if name in variables else {})
+
+
+@contextmanager
 def open_store(home: Path, *, writing: bool = False) -> Iterator[Store]:
     """Writers in one project take turns."""
+    uri = tracking_uri(home)
     try:
-        store = Store(home)
-        if writing:
-            with store.lock:
+        with _pointed_at(uri):
+            store = Store(home)
+            with store.lock if writing else nullcontext():
                 yield store
-        else:
-            yield store
     except (MlflowException, sqlalchemy.exc.SQLAlchemyError) as error:
-        raise store_error(tracking_uri(home), error) from None
+        raise store_error(uri, error) from None

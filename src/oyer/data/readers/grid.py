@@ -78,7 +78,7 @@ def _header(head: list[Line], layout: Layout, where: object) -> tuple[list[str],
         names = list(layout.header or numbered_header(width, layout.target))
         if width == len(names) - 1:
             names.remove(layout.target)
-        elif width < len(names) or any(text.strip() for row in rows[top : top + 1] for text in row[len(names) :]):
+        elif width < len(names) or counts[top] > len(names):
             raise UserError(f"{where} has {width} columns and no header, but the training data has {len(names)}.")
         return names, top
     names = [text.strip() or f"Unnamed: {position}" for position, text in enumerate(rows[top])]

@@ -74,7 +74,8 @@ def _workbook(path: Path, layout: Layout) -> Iterator[pd.DataFrame]:
     """The sheet whose top rows hold the most of the expected names; the first of them if several do."""
     with open_bytes(path) as file:
         book = python_calamine.load_workbook(io.BytesIO(file.read()))
-    sheets = [sheet for sheet in map(book.get_sheet_by_name, book.sheet_names) if sheet.height]
+    sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names]
+    sheets = [sheet for sheet in sheets if sheet.height]
     if sheets:
         sheet = max(sheets, key=lambda s: layout.matches(map(as_typed, chain(*s.to_python(nrows=40)))))
         rows = ([as_typed(value) for value in row] for row in sheet.iter_rows())
@@ -100,8 +101,11 @@ def _text(path: Path, layout: Layout) -> Iterator[pd.DataFrame]:
 def _separator(lines: list[str], layout: Layout) -> str:
     if layout.known and layout.matches([lines[0].strip().strip('"')]):
         return "\0"  # A table of one column has no separator, whatever its text holds.
-    sample = "".join(lines[:100])[:50_000]
-    dialect = clevercsv.Detector().detect(sample, delimiters=[",", ";", "\t", "|", " "], method="consistency")
+    # The separator that sets off the expected names is the right one, if only one does.
+    likely = [s for s in ",;\t|" if any(s in line and layout.matches(line.replace('"', "").split(s)) for line in lines[:40])]
+    if len(likely) == 1:
+        return likely[0]
+    dialect = clevercsv.Detector().detect("".join(lines[:100])[:50_000], likely or list(",;\t| "), method="consistency")
     return dialect.delimiter if dialect and dialect.delimiter else ","
 
 

@@ -1,0 +1,84 @@
+"""Kill the pipeline at seeded moments, run it again, and check that it ends as an unbroken run does.
+
+.venv/bin/python benchmarks/kills.py [COUNT]
+"""
+
+import os
+import random
+import signal
+import sqlite3
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import closing, suppress
+from pathlib import Path
+
+import psutil
+
+from oyer.commands.scaffold import params_text, template_files, write_project
+from oyer.processes import environment
+
+SETTINGS = {"tune.feature_sets": ["misc", "tfidf+misc"], "tune.trials": 2, "tune.folds": 3}
+
+
+def interrupt(project, sent, whole_group, wait, env):
+    """Start `dvc repro`, call `wait`, and signal DVC or its whole process group. Return the processes left behind."""
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    process = psutil.Popen(["dvc", "repro"], cwd=project, env=env, start_new_session=True, **quiet)
+    try:
+        wait()
+    finally:
+        family = [process, *process.children(recursive=True)]
+        with suppress(ProcessLookupError):
+            (os.killpg if whole_group else os.kill)(process.pid, sent)
+    left = psutil.wait_procs(family, timeout=5)[1]
+    return [member for member in left if member.is_running() and member.status() != psutil.STATUS_ZOMBIE]
+
+
+def outcome(project):
+    """The predictions, and the store's live runs, models and versions."""
+    queries = {
+        "runs": "SELECT name, status FROM runs WHERE lifecycle_stage = 'active'",
+        "models": "SELECT name, status FROM logged_models WHERE lifecycle_stage = 'active'",
+        "versions": "SELECT name, version FROM model_versions",
+    }
+    with closing(sqlite3.connect(project / "mlflow.db")) as connection:
+        stored = {name: sorted(connection.execute(query)) for name, query in queries.items()}
+    return stored | {"predictions": (project / "predictions" / "eval-probabilities.csv").read_text()}
+
+
+def new(folder):
+    write_project(folder, template_files(params_text(SETTINGS)))
+    subprocess.run(["git", "init", "--quiet"], cwd=folder, check=True)
+    return folder
+
+
+def finish(project):
+    done = subprocess.run(["dvc", "repro"], cwd=project, env=environment(), capture_output=True, text=True)
+    return done.stderr[-500:] if done.returncode else outcome(project)
+
+
+def main(count):
+    chance, good = random.Random(0), 0
+    with tempfile.TemporaryDirectory() as work:
+        started = time.monotonic()
+        expected = finish(new(Path(work, "unbroken")))
+        duration = time.monotonic() - started
+        for number in range(count):
+            project, moment = new(Path(work, str(number))), chance.uniform(0, duration)
+            sent = chance.choice([signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+            whole_group = sent == signal.SIGINT or chance.random() < 0.5
+            left = interrupt(project, sent, whole_group, lambda moment=moment: time.sleep(moment), environment())
+            found = finish(project)
+            good += (same := found == expected and not left)
+            print(
+                f"{sent.name} at {moment:4.1f} s: {'as unbroken' if same else f'DIFFERS {left} {str(found)[:500]}'}",
+                flush=True,
+            )
+    print(f"{good} of {count} ended as an unbroken run does")
+    return good != count
+
+
+if __name__ == "__main__":
+    sys.exit(main(int(sys.argv[1]) if sys.argv[1:] else 30))

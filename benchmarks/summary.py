@@ -1,0 +1,88 @@
+"""Write the measured runs into docs/benchmarks.md as tables, and draw accuracy against time."""
+
+import re
+from pathlib import Path
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+RUNS = Path(__file__).parent / "results" / "runs.csv"
+DOCS = Path(__file__).parent.parent / "docs"
+NAMES = {"oyer": "Oyer", "autogluon": "AutoGluon", "flaml": "FLAML", "plain": "Plain script (extrapolated)"}
+COLOURS = {"oyer": "#1f5f8b", "autogluon": "#c8641e", "flaml": "#5d8a3a"}
+
+
+def markdown(header, rows):
+    return "\n".join("| " + " | ".join(row) + " |" for row in [header, ["---"] * len(header), *rows])
+
+
+def shown(value, form):
+    return "" if pd.isna(value) else form.format(value)
+
+
+def bailey_table(runs):
+    rows = []
+    for (dataset, system, budget), found in runs.groupby(["dataset", "system", "budget"], sort=False):
+        accuracy = 100 * found["accuracy"]
+        rows.append(
+            [
+                dataset,
+                NAMES[system],
+                budget if budget == "default" else f"{budget} s",
+                shown(found["seconds"].mean(), "{:,.0f} s"),
+                shown(found["search_seconds"].mean(), "{:.0f} s"),
+                shown(found["peak_gb"].mean(), "{:.2f} GB") if system != "plain" else "",
+                shown(accuracy.mean(), "{:.2f}%"),
+                ", ".join(f"{value:.1f}" for value in accuracy.dropna()),
+            ]
+        )
+    return markdown(
+        ["Data", "System", "Budget", "Wall", "Of it, search", "Peak memory", "Test accuracy", "By seed"], rows
+    )
+
+
+def tables_table(runs):
+    systems = list(COLOURS)
+    accuracy, seconds = (
+        runs.pivot_table(name, "dataset", "system").reindex(columns=systems) for name in ("accuracy", "seconds")
+    )
+    accuracy.loc["mean"], seconds.loc["mean"] = accuracy.mean(skipna=False), seconds.mean(skipna=False)
+    lead = 100 * (accuracy["oyer"] - accuracy[systems[1:]].max(axis=1))
+    rows = [
+        [name, *(f"{accuracy.at[name, s]:.2%} in {seconds.at[name, s]:.0f} s" for s in systems), f"{lead[name]:+.2f}"]
+        for name in accuracy.index
+    ]
+    return markdown(["Data", *map(NAMES.get, systems), "Lead over the better peer"], rows)
+
+
+def plot(runs):
+    figure = Figure((9, 3.6), layout="constrained")
+    for axes, (dataset, found) in zip(figure.subplots(1, 2), runs.groupby("dataset"), strict=False):
+        for system, colour in COLOURS.items():
+            own = found[found["system"] == system]
+            if len(own):
+                means = own.groupby("budget")[["seconds", "accuracy"]].mean().sort_values("seconds")
+                axes.plot(own["seconds"], 100 * own["accuracy"], ".", color=colour, alpha=0.35)
+                axes.plot(means["seconds"], 100 * means["accuracy"], "o-", color=colour, label=NAMES[system])
+        axes.set(title=dataset, xlabel="wall time (s)", ylabel="test accuracy (%)", xlim=(0, None))
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.legend(frameon=False)
+    figure.savefig(DOCS / "accuracy-against-time.png", dpi=110)
+
+
+def summarise():
+    runs = pd.read_csv(RUNS, dtype={"budget": str})
+    order = {"system": list(NAMES).index, "budget": lambda budget: 0 if budget == "default" else int(budget)}
+    runs = runs.sort_values(
+        ["dataset", "system", "budget", "seed"], key=lambda c: c.map(order[c.name]) if c.name in order else c
+    )
+    is_bailey = runs["dataset"].str.startswith("old-bailey")
+    page = (DOCS / "benchmarks.md").read_text()
+    for name, table in {"bailey": bailey_table(runs[is_bailey]), "tables": tables_table(runs[~is_bailey])}.items():
+        page = re.sub(f"(<!-- {name} -->\n).*?(<!-- end -->)", rf"\g<1>{table}\n\g<2>", page, flags=re.DOTALL)
+    (DOCS / "benchmarks.md").write_text(page)
+    plot(runs[is_bailey])
+
+
+if __name__ == "__main__":
+    summarise()
