@@ -6,6 +6,7 @@ import errno
 import gc
 import importlib
 import io
+import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -108,6 +109,8 @@ def build_parser() -> argparse.ArgumentParser:
 def main(arguments: Sequence[str] | None = None) -> int:
     options = vars(build_parser().parse_args(arguments))
     module, function = options.pop("call").split(":")
+    # Arrow's own allocator keeps what it has freed.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     # Collecting garbage while the large libraries load, and again at exit, costs each stage about a second.
     gc.set_threshold(200_000, 20, 20)
     atexit.register(gc.freeze)

@@ -1,5 +1,6 @@
 """Child processes: how many, where they find their commands, and when they must end."""
 
+import ctypes
 import os
 import sysconfig
 import threading
@@ -12,6 +13,12 @@ def usable_cores() -> int:
     from joblib import cpu_count
 
     return int(cpu_count())
+
+
+def release_memory() -> None:
+    """Hand freed memory back to the system. glibc keeps hundreds of megabytes after large temporary arrays."""
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)
 
 
 def environment() -> dict[str, str]:

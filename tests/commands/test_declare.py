@@ -112,6 +112,12 @@ def test_a_file_with_no_header_and_doubled_tabs(tmp_path):
     assert set(tables.dataset.classes) == {"'-1'", "'1'"}
 
 
+def test_stray_quotation_marks_in_tab_separated_text_are_text(tmp_path):
+    texts = ['"Hi" she said', '"never closed', "plain words", 'a 5" nail']
+    (tmp_path / "messages").write_text("".join(f"{'ham' if i % 2 else 'spam'}\t{texts[i % 4]}\n" for i in range(40)))
+    assert read_table(tmp_path / "messages", Layout("first"))["x1"].tolist() == texts * 10
+
+
 def test_a_junk_first_line_is_passed_over(tmp_path):
     rows = FRAME[["size", "colour", "label"]].to_csv(index=False, header=False)
     (tmp_path / "b.test").write_text("|1x3 Cross validator\n" + rows)
@@ -128,6 +134,12 @@ def test_libsvm_is_known_by_its_content(tmp_path):
     ("name", "content", "message"),
     [
         ("a.csv", TEXT.replace("label", "lable"), "no column 'label'. Did you mean 'lable'"),
+        (
+            "a.csv",
+            FRAME.assign(label="x").rename(columns={"label": "y"}).replace("x", "label").to_csv(),
+            "no column 'label'",
+        ),
+        ("a.csv", "pay;label\n" + "950;a\n1.250;b\n" * 9, "'1.250' has a mark that may be for decimals or thousands"),
         ("a.csv", "\n\n", "a.csv is empty"),
         ("a.csv", "x,label\n", "a header and no rows"),
         ("a.csv", FRAME.assign(label="yes").to_csv(index=False), r"a single class \('yes'\)"),

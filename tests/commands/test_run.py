@@ -30,11 +30,14 @@ QUICK += ["--set", "tune.feature_sets=[misc,bow+misc]"]
 CHART_FAULTS = """() => {
   const frame = document.documentElement.getBoundingClientRect(), faults = [];
   const texts = [...document.querySelectorAll('text')].filter(t => t.textContent.trim());
-  const boxes = texts.map(t => [t, t.getBoundingClientRect(), /rotate\\(-?(40|320)/.test(t.getAttribute('transform'))]);
+  const isSlanted = t => /rotate\\(-?(40|320)/.test(t.getAttribute('transform'));
+  const boxes = texts.map(t => [t, t.getBoundingClientRect(), isSlanted(t)]);
   boxes.forEach(([text, a, slanted], i) => {
-    if (a.left < -1 || a.top < -1 || a.right > frame.right + 1 || a.bottom > frame.bottom + 1) faults.push(text.textContent);
+    if (a.left < -1 || a.top < -1 || a.right > frame.right + 1 || a.bottom > frame.bottom + 1)
+      faults.push(text.textContent);
     for (const [other, b, also] of boxes.slice(0, i))
-      if (!slanted && !also && a.left + 1 < b.right && b.left + 1 < a.right && a.top + 3 < b.bottom && b.top + 3 < a.bottom)
+      if (!slanted && !also && a.left + 1 < b.right && b.left + 1 < a.right
+          && a.top + 3 < b.bottom && b.top + 3 < a.bottom)
         faults.push(text.textContent + ' / ' + other.textContent);
   });
   return texts.length ? faults : ['blank'];
@@ -111,6 +114,7 @@ def test_the_report_reads_wide_and_narrow_and_markup_stays_text(churn, page):
     for width in (1400, 375):
         page.set_viewport_size({"width": width, "height": 800})
         assert page.evaluate("document.documentElement.scrollWidth") <= width
+        assert page.evaluate("[...document.querySelectorAll('td')].every(td => td.scrollWidth <= td.clientWidth + 1)")
         assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0 && image.height > 50)")
     figures = sorted((churn[0] / "reports/figures").glob("*.svg"))
     assert len(figures) == page.locator("img").count() >= 10

@@ -21,8 +21,10 @@ def clean(values, kind, **spelling):
 @pytest.mark.parametrize(
     ("typed", "years"),
     [
-        ("forty", 40), ("thirty six", 36), (" (24)", 24), ("about 11 years age", 11), ("sixty-three years of age", 63),
-        ("Fourscore years", 80), ("threescore and ten", 70), ("83d Year of his Age", 83), ("9 months", 0.75), ("58.", 58),
+        ("forty", 40), ("thirty six", 36), (" (24)", 24), ("about 11 years age", 11),
+        ("sixty-three years of age", 63),
+        ("Fourscore years", 80), ("threescore and ten", 70), ("83d Year of his Age", 83), ("9 months", 0.75),
+        ("58.", 58),
     ],
 )  # fmt: skip
 def test_ages_become_numbers(typed, years):

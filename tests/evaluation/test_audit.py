@@ -77,6 +77,6 @@ def test_the_audit_finds_each_other_kind():
     test = pd.concat([test.assign(size=test["size"] + 2, note="quite other words"), train[:20]], ignore_index=True)
     found = findings(train.assign(same=1, key=range(500)), test.assign(same=1), same="number", key="identifier")
     assert found == {
-        ("shared_rows", None), ("identifier", "key"), ("constant", "same"), ("imbalance", "label"), ("rare_class", "label"),
-        ("drift", "size"), ("drift", "note"), ("drift", "label"),
+        ("shared_rows", None), ("identifier", "key"), ("constant", "same"), ("imbalance", "label"),
+        ("rare_class", "label"), ("drift", "size"), ("drift", "note"), ("drift", "label"),
     }  # fmt: skip

@@ -21,16 +21,17 @@ from oyer.evaluation.metrics import METRICS, canonical, metric_name
 from oyer.reporting.terminal import align
 
 COMMENTS = {
-    "name": "Oyer worked this out from the data. Edit it, then run `dvc repro`.\n# The name of the experiment and the registered model.",
+    "name": "Oyer worked this out from the data. Edit it, then run `dvc repro`.\n"
+    "# The name of the experiment and the registered model.",
     "files": "Under `source` in params.yaml. With no test file, test_share of the training file is held out.",
     "header": "Names for the columns of a file that has no header row.",
     "spelling": "How to read 1,234 (decimal: '.' or ',') and 01/02/2024 (dates: day-first or month-first).",
     "id": "The column that becomes example_id; null numbers the rows from 0.",
     "task": "binary, multiclass, multilabel or regression.",
     "labels": "Spellings to replace in the target, as OLD: NEW.",
-    "columns": "number, quantity, category, list, date, text, counts or vector. No model sees an identifier or ignored.",
+    "columns": "number, quantity, category, list, date, text, counts or vector; or, unused, identifier or ignored.",
     "group": "A column whose rows stay together in every split; or one that puts the splits in time order.",
-    "default_feature_sets": "bow, tfidf and glove use text; misc uses numbers, categories, lists and dates; + joins them.",
+    "default_feature_sets": "bow, tfidf and glove use text, and misc the other columns; + joins them.",
     "credit": "For the report and the model card.",
 }
 MOST_PRINTED = 40
@@ -45,7 +46,7 @@ class Choices:
     time: str | None = None
     decimal: str | None = None
     dates: str | None = None
-    relabel: Sequence[Sequence[str]] = ()
+    relabel: Sequence[tuple[str, str]] = ()
 
 
 def declare(paths: dict[Split, Path], chosen: Choices, seed: int) -> tuple[dict[str, Any], Tables]:
@@ -61,7 +62,7 @@ def declare(paths: dict[Split, Path], chosen: Choices, seed: int) -> tuple[dict[
         kinds[group] = "identifier"
     if time and kinds[time] == "identifier":
         kinds[time] = "number"
-    relabelled = {old: new for old, new in chosen.relabel}
+    relabelled = dict(chosen.relabel)
     labels = typed(frame[target]).replace(relabelled)
     task = _task(labels, chosen)
     declared = Spelling.parse({"decimal": chosen.decimal, "dates": chosen.dates}, "The options")

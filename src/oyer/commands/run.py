@@ -56,7 +56,7 @@ def _setting(text: str) -> tuple[str, Any]:
 def plan_project(
     paths: dict[Split, Path], chosen: Choices, out: Path, settings: Mapping[str, Any]
 ) -> tuple[dict[str, str | Path], str]:
-    """The project's files and an account of the decisions. Every mistake in the input is found before any is written."""
+    """The project's files, and an account of the decisions. Nothing is written, so bad input leaves nothing."""
     check_folder(out)
     params = params_text({"dataset": "dataset.yaml", "source": SOURCE, **settings})
     content, tables = declare(paths, chosen, yaml.safe_load(params)["seed"])

@@ -73,8 +73,8 @@ def write_project(out: Path, files: Mapping[str, str | Path]) -> list[str]:
     edited = [name for name, found in current.items() if found not in (written.get(name), new[name])]
     if clashes := [name for name in edited if new[name] != written.get(name)]:
         raise UserError(
-            f"You have edited {listing(clashes)} in {out}, and this command would change the same. Nothing was touched. "
-            "Make the change there and run `dvc repro`, or give another --out."
+            f"You have edited {listing(clashes)} in {out}, and this command would change the same. "
+            "Nothing was touched. Make the change there and run `dvc repro`, or give another --out."
         )
     write_json(out / RECORD, {"format": FORMAT, "files": written})
     for name, content in files.items():

@@ -17,7 +17,7 @@ from oyer.errors import UserError, listing, quote
 NUMERIC: tuple[Kind, ...] = ("number", "quantity")
 STRINGS: tuple[Kind, ...] = ("text", "counts", "vector")
 READINGS = {
-    "decimal": "has a comma that may mark decimals or thousands. Set spelling.decimal to '.' or ','",
+    "decimal": "has a mark that may be for decimals or thousands. Set spelling.decimal to '.' or ','",
     "dates": "may have the day or the month first. Set spelling.dates to day-first or month-first",
 }
 
@@ -52,15 +52,20 @@ def find_spelling(frame: pd.DataFrame, kinds: Mapping[str, Kind], declared: Spel
     """The decimal mark and date order that a file's own values show. Where they show none, the declared ones."""
     marks: set[str] = set()
     orders: set[str | None] = set()
+    doubts: list[tuple[str, str]] = []
     for name, kind in kinds.items():
         if kind not in (*NUMERIC, "date") or not pd.api.types.is_string_dtype(frame[name].dtype):
             continue
         uniques = distinct(frame[name])[1]
-        texts = filter(None, map(cell.plain, uniques[:: len(uniques) // 2000 + 1]))
+        texts = list(filter(None, map(cell.plain, uniques[:: len(uniques) // 2000 + 1])))
         if kind == "date":
             orders |= set(map(cell.date_order, texts)) - {None}
         else:
             marks.update(*(readings for readings in map(cell.number_readings, texts) if len(readings) == 1))
+            doubts += [(name, text) for text in texts if cell.GROUPED.fullmatch(text)][: any(map(str.isdigit, texts))]
+    # Among whole numbers, and with no other decimals in the file, 1.234 may well be a thousand.
+    if doubts and not marks and declared.decimal is None:
+        raise ambiguous(*doubts[0], "decimal", "The file")
     shown: dict[str, set[Any]] = {"decimal": marks, "dates": orders}
     return declared.model_copy(
         update={key: next(iter(found), None) if len(found) == 1 else None for key, found in shown.items() if found}
@@ -81,10 +86,7 @@ def clean_column(values: pd.Series, kind: Kind, spelling: Spelling, where: objec
         try:
             cleaned.append(read(value))
         except cell.AmbiguousError as error:
-            raise UserError(
-                f"{where}, column {quote(values.name)}: {quote(value)} {READINGS[error.setting]} in the dataset "
-                f"YAML (--{error.setting} for `oyer run`)."
-            ) from None
+            raise ambiguous(values.name, value, error.setting, where) from None
         except ValueError:
             cleaned.append(None)
             changes.unreadable[str(value)] = count
@@ -124,6 +126,11 @@ def clean_table(
         if kind != "quantity" and lost and lost.total() > 0.25 * (pd.notna(columns[name]).sum() + lost.total()):
             raise unreadable(lost, name, kind, where)
     return pd.DataFrame(columns, index=frame.index), changes
+
+
+def ambiguous(name: object, value: object, setting: str, where: object) -> UserError:
+    advice = f"{READINGS[setting]} in the dataset YAML (--{setting} for `oyer run`)."
+    return UserError(f"{where}, column {quote(name)}: {quote(value)} {advice}")
 
 
 def unreadable(found: Iterable[str], name: str, kind: Kind, where: object) -> UserError:

@@ -24,6 +24,7 @@ NOTATIONS = {
     ".": re.compile(r"(\d*|[1-9]\d{0,2}([,' ]\d{3})+|[1-9]\d?(,\d\d)+,\d{3})(\.\d*)?"),
     ",": re.compile(r"(\d*|[1-9]\d{0,2}([.' ]\d{3})+)(,\d+)?"),
 }
+GROUPED = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 NUMERIC_DATE = re.compile(r"(\d{1,2})([/.-])(\d{1,2})\2(\d{4}|\d{2})(?![\d.])")
 OTHER_DATE = re.compile(
     r"\d{4}[/.-]\d{1,2}[/.-]\d{1,2}|(?=.*\d)(?=.*(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec))"

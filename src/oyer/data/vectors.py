@@ -21,7 +21,7 @@ def read_vectors(path: Path) -> pd.DataFrame:
                 file, sep=" ", header=None, skiprows=int(has_header), quoting=csv.QUOTE_NONE, index_col=0,
                 dtype={0: str}, keep_default_na=False, na_values=[""],
             )  # fmt: skip
-        table = table.dropna(axis=1, how="all").astype(np.float32)
+        table = table.dropna(how="all").dropna(axis=1, how="all").astype(np.float32)
         if table.empty or table.isna().any(axis=None):
             raise ValueError("its lines differ in length")
     except (ValueError, *DAMAGE) as error:

@@ -69,7 +69,8 @@ def _classes(splits: Mapping[Split, pd.DataFrame], dataset: Dataset, folds: int)
         message = f"The class {quote(counts.idxmax())} has {shares.max():.1%} of the training rows, and "
         yield Finding("imbalance", target, f"{message}{quote(counts.idxmin())} has {shares.min():.1%}.")
     if rare := counts.index[counts < folds].tolist():
-        message = f"Fewer training rows than the {folds} folds: {listing(rare)}. No row is dropped, but scores say little about them."
+        message = f"Some classes have fewer training rows than the {folds} folds: {listing(rare)}. "
+        message += "No row is dropped, but the scores say little about them."
         yield Finding("rare_class", target, message, serious=True)
     if task.has_one_label and (unseen := sorted(set(splits["test"][target]) - set(task.classes))):
         message = f"The test rows have classes that training lacks, which count as mistakes: {listing(unseen)}."
@@ -84,9 +85,7 @@ def _cleaning(log: dict[str, Any], dataset: Dataset) -> Iterator[Finding]:
             )
         for name, changes in entry["columns"].items():
             if count := changes["unreadable"]:
-                message = (
-                    f"{count:,} values of {quote(name)} in the {split} data could not be read, and count as missing."
-                )
+                message = f"{quote(name)} could not be read, and counts as missing, in {count:,} of the {split} rows."
                 yield Finding(
                     "unreadable", name, f"{message} data/clean/cleaning.json lists them.", count > entry["rows"] / 50
                 )
@@ -104,7 +103,7 @@ def _drift(train: pd.DataFrame, other: pd.DataFrame, split: str, dataset: Datase
     for name, kind in kinds.items():
         distance, p = _distance(samples[0][name], samples[1][name], kind)
         if distance >= DRIFT and p < DRIFT_P / len(kinds):
-            message = f"{quote(name)} is distributed differently in the {split} rows than in training (distance {distance:.2f} of 1)."
+            message = f"{quote(name)} differs between the train and {split} rows (distance {distance:.2f} of 1)."
             yield Finding("drift", name, message, distance >= SERIOUS_DRIFT)
 
 

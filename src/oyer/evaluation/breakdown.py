@@ -1,5 +1,6 @@
 """One model's test answers in detail: curves, classes, subgroups and mistakes, each as rows of a table."""
 
+import textwrap
 from typing import Any
 
 import numpy as np
@@ -86,8 +87,10 @@ def mistakes(test: pd.DataFrame, dataset: Dataset, truth: np.ndarray, answers: A
         actual=test[dataset.target].to_numpy()[rows],
         predicted=task.decode(answers.choices[rows]),
         sureness=sureness[rows],
-        excerpt=[
-            "; ".join(f"{n}: {as_typed(row[n])[:160]}" for n in shown[:8])[:220]
-            for _, row in test.iloc[rows].iterrows()
-        ],
+        excerpt=[_excerpt(row[shown[:8]]) for _, row in test.iloc[rows].iterrows()],
     )
+
+
+def _excerpt(row: pd.Series) -> str:
+    cells = (f"{name}: {text[:300]}" for name, value in row.items() if (text := as_typed(value)))
+    return textwrap.shorten("; ".join(cells), 220, placeholder=" …")

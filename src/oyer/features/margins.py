@@ -69,7 +69,7 @@ class Margins(Encoder):
 
 
 def _ridge(matrix: sparse.csr_matrix, target: np.ndarray, stressed: bool) -> np.ndarray:
-    """The weights, and last the intercept. Stressing scales each word by its naive Bayes log ratio (Wang and Manning)."""
+    """The weights, and last the intercept. Stressing scales each word by its naive Bayes log ratio."""
     scale = np.ones(matrix.shape[1], dtype=np.float32)
     high = (target > target.mean()).astype(np.float32)
     if stressed and high.any():

@@ -25,7 +25,7 @@ def _models(verdict: Verdict) -> Figures:
     if table.size:
         chart = Chart("Family by feature set", f"Each study's best cross-validated {metric}.")
         yield "models_grid", heat_map(chart, table.rename_axis(index=None, columns=None), score_format(table))
-    shown = ranked[:MOST_RIVALS]
+    shown = [study for study in ranked if study.family != BASELINE or study is ranked[0]][:MOST_RIVALS]
     chart = Chart(
         "The leaders on the test rows", "With 95% intervals. Orange is the winner; blue ties with it; grey does not."
     )

@@ -11,12 +11,18 @@ from oyer.reporting.verdict import Verdict, number
 from oyer.storage import package_path
 
 
+def _cells(rows: list[dict[str, Any]], *names: str) -> list[list[str | int]]:
+    return [[row[name] if isinstance(row[name], str | int) else number(row[name]) for name in names] for row in rows]
+
+
 def render(template: str, **content: Any) -> str:
     loader = jinja2.FileSystemLoader(package_path("reporting"))
     environment = jinja2.Environment(
         loader=loader, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    environment.filters["number"] = lambda value: value if isinstance(value, str) else number(value)
+    environment.add_extension("jinja2.ext.do")
+    environment.filters["number"] = number
+    environment.filters["cells"] = _cells
     environment.filters["image"] = lambda svg: "data:image/svg+xml;base64," + base64.b64encode(svg.encode()).decode()
     return environment.get_template(template).render(content)
 

@@ -19,6 +19,6 @@ class Progress:
         leader, best = max(((s, s.best) for s in studies if s.best), key=lambda pair: pair[1].scored.rank)
         trials, begun = sum(len(study.trials) for study in studies), sum(bool(study.trials) for study in studies)
         print(
-            f"{self.shown - self.started:5.0f} s {trials:4} trials in {begun}/{len(studies)} studies; best {self.metric} "
-            f"{best.scored.mean:.4f}: {leader.family_name} on {leader.feature_set.name}"
+            f"{self.shown - self.started:5.0f} s {trials:4} trials in {begun}/{len(studies)} studies; "
+            f"best {self.metric} {best.scored.mean:.4f}: {leader.family_name} on {leader.feature_set.name}"
         )

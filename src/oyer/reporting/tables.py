@@ -8,7 +8,7 @@ import pandas as pd
 from oyer.data.dataset import Dataset
 from oyer.evaluation.breakdown import Table
 from oyer.reporting.spreadsheet import write_csv
-from oyer.search.records import SearchResult
+from oyer.search.records import BASELINE, SearchResult
 
 COLUMNS = [
     "family", "feature_set", "cv_mean", "cv_std", "train", "test", "trials", "seconds", "gap", "test_low", "test_high",
@@ -42,7 +42,10 @@ def leaderboard(result: SearchResult, tests: dict[str, Any], dataset: Dataset) -
 
 def history(result: SearchResult) -> Table:
     """The complete trials in the order in which they started, with the best score so far."""
-    trials = sorted((trial for study in result.studies for trial in study.trials), key=lambda trial: trial.started)
+    trials = sorted(
+        (t for study in result.studies if study.family != BASELINE for t in study.trials),
+        key=lambda trial: trial.started,
+    )
     scores = pd.Series([trial.cv_mean for trial in trials]).dropna()
     return [{"trial": i, "score": s, "best": b} for i, s, b in zip(scores.index, scores, scores.cummax(), strict=True)]
 

@@ -10,7 +10,7 @@ from oyer.search.records import BASELINE, Candidate, SearchResult
 def number(value: float | None) -> str:
     if value is None or value != value:
         return "undefined"
-    return f"{value:.3f}" if abs(value) < 100 else f"{value:,.0f}"
+    return f"{value:z.3f}" if abs(value) < 100 else f"{value:,.0f}"
 
 
 def describe(candidate: Candidate) -> str:
@@ -41,8 +41,10 @@ class Verdict:
         found = [
             f"The best model for {self.dataset.title} is {describe(winner.candidate)}.",
             f"Its {metric} on {self.metrics['rows']['test']:,} test rows is {number(self.metrics['test'][metric])} "
-            f"(95% interval {number(low)} to {number(high)}), against {number(tests[BASELINE]['scores'][metric])} for the baseline.",
-            f"Cross-validation gave {number(winner.cv[metric])}, or {number(result.corrected)} after correcting for picking the best of many.",
+            f"(95% interval {number(low)} to {number(high)}), "
+            f"against {number(tests[BASELINE]['scores'][metric])} for the baseline.",
+            f"Cross-validation gave {number(winner.cv[metric])}, or {number(result.corrected)} "
+            "after correcting for picking the best of many.",
         ]
         ties = [name for name in rivals if tests[name]["ties"]]
         if BASELINE in ties or winner.name == BASELINE:

@@ -18,6 +18,7 @@ from oyer.families import get_family
 from oyer.families.model import Model, fit_model
 from oyer.features.encoder import Encoder, Matrix, Style, model_input
 from oyer.features.sets import make_encoders
+from oyer.processes import release_memory
 from oyer.search.problem import Fit, Outcome, Problem
 from oyer.storage import digest, pack, replacing
 
@@ -41,6 +42,8 @@ class Workbench:
             raise
         except Exception as error:
             return Outcome(started, (0, time.time() - started, 0), error=f"{type(error).__name__}: {error}"[:400])
+        finally:
+            release_memory()
 
     def _run(self, fit: Fit, started: float) -> Outcome:
         recipe, problem = fit.recipe, self.problem
@@ -62,6 +65,7 @@ class Workbench:
         self, parts: tuple[Part, ...], style: Style, fold: int | None, most: int | None
     ) -> tuple[list[bytes], Matrix, Matrix]:
         train, valid = self.problem.split(fold, most)
+        self.matrices.cache_clear()
         encoders = make_encoders(parts, style, self.problem.seed, self.problem.vectors)
         blocks = [self._block(encoder, train, valid, (fold, most)) for encoder in encoders]
         fitted, for_train, for_valid = ([block[i] for block in blocks] for i in range(3))

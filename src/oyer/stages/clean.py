@@ -37,7 +37,8 @@ def run(project: Project) -> None:
         for name, changes in entry["columns"].items():
             if changes["unreadable"]:
                 print(
-                    f"  {split}, {quote(name)}: could not read {listing(changes['unreadable_values'], 3)} ({changes['unreadable']:,} rows)"
+                    f"  {split}, {quote(name)}: could not read "
+                    f"{listing(changes['unreadable_values'], 3)} ({changes['unreadable']:,} rows)"
                 )
     changed = sum(changes["changed"] for entry in built.log.values() for changes in entry["columns"].values())
     print(f"  {changed:,} values rewritten; data/clean/cleaning.json lists the changes")

@@ -89,8 +89,8 @@ class Contest:
         if registry.is_pinned(holder):
             registry.challenge(winner)
             return (
-                f"{name} is the @challenger. Version {holder.version} was chosen by hand and stays the @champion, until "
-                f"`oyer promote {winner.version}`."
+                f"{name} is the @challenger. Version {holder.version} was chosen by hand and stays the @champion, "
+                f"until `oyer promote {winner.version}`."
             )
         score = float(winner.tags["oyer.cv"])
         try:
@@ -100,7 +100,8 @@ class Contest:
             return f"{name} is the @champion. Version {holder.version} cannot be fitted to this data: {error}"
         if rival is None or rival.version == winner.version:
             registry.crown(winner)
-            return f"{name} is the @champion: cross-validated {metric} {score:.4f}, against {held:.4f} for version {holder.version}."
+            scores = f"{score:.4f}, against {held:.4f} for version {holder.version}"
+            return f"{name} is the @champion: cross-validated {metric} {scores}."
         registry.crown(rival)
         registry.challenge(winner)
         refitted = f", refitted to this data as version {rival.version}," if rival is not holder else ""

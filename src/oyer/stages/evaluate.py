@@ -15,6 +15,7 @@ from oyer.evaluation.audit import Finding, audit
 from oyer.evaluation.metrics import METRICS, Answers, all_scores, metrics_for
 from oyer.evaluation.resampling import holm, intervals, paired_test
 from oyer.features.rows import prepare
+from oyer.processes import release_memory
 from oyer.reporting.spreadsheet import write_csv
 from oyer.reporting.tables import history, leaderboard, write_plots
 from oyer.search.drivers import column_effects, word_effects
@@ -33,8 +34,9 @@ def run(project: Project) -> None:
     splits = {split: read_clean(project, split) for split in SPLITS}
     with ThreadPoolExecutor(1) as thread:
         probes = thread.submit(probe, project, dataset, splits["train"], result)
-        details = score_test(project, dataset, result, splits["test"])
         findings = audit(splits, dataset, result.folds, read_json(project.clean / "cleaning.json"))
+        details = score_test(project, dataset, result, splits["test"])
+        release_memory()
         leaks, curve = probes.result()
     findings = sorted([*leaks, *findings, *_unpublished(project)], key=lambda finding: not finding.serious)
     details["plots"] |= {"learning_curve": curve, "history": history(result)}

@@ -49,8 +49,9 @@ def probe(project: Project, dataset: Dataset, train: pd.DataFrame, result: Searc
         key, names = ("words", suspect.words) if suspect.words else ("columns", (suspect.column,))
         which = "any suspect column" if together and not suspect.words else "them" if len(names) > 1 else "it"
         message = (
-            f"{suspect.evidence} A quick {recipe.family} model on {recipe.feature_set.name} has a cross-validated {result.metric} of "
-            f"{score:.4f}, and {scores[suspect]:.4f} without {which}. If this is not known at prediction time, set "
+            f"{suspect.evidence} A quick {recipe.family} model on {recipe.feature_set.name} has a cross-validated "
+            f"{result.metric} of {score:.4f}, and {scores[suspect]:.4f} without {which}. "
+            f"If this is not known at prediction time, set "
             f"drop.{key} to {json.dumps(names, ensure_ascii=False)} in params.yaml."
         )
         findings.append(Finding("leak", suspect.column, message, serious=True, score_without=scores[suspect]))

@@ -4,12 +4,12 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 import pandas as pd
-import pyarrow as pa
 from filelock import FileLock
 
 from oyer.data.dataset import Dataset
 from oyer.evaluation.metrics import metric_name
 from oyer.features.sets import FeatureSet
+from oyer.processes import release_memory
 from oyer.search.executor import open_executor
 from oyer.search.problem import Problem
 from oyer.search.runner import Runner
@@ -40,7 +40,7 @@ def load_problem(
         vectors=read_clean(project, "vectors"),
     )
     del train
-    pa.default_memory_pool().release_unused()
+    release_memory()
     return problem
 
 

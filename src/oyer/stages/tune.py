@@ -21,9 +21,8 @@ def run(project: Project) -> None:
     if unused and not settings.feature_sets:
         print(f"No feature set uses {listing(unused)}. To change that, edit default_feature_sets in the dataset YAML.")
     problem = load_problem(project, dataset, feature_sets)
-    print(
-        f"{dataset.title}: {len(families)} families on {len(feature_sets)} feature sets, {problem.metric} over {len(problem.folds)} folds"
-    )
+    studies = len(families) * len(feature_sets)
+    print(f"{dataset.title}: {studies} studies, by {problem.metric} over {len(problem.folds)} folds")
     with open_runner(project, problem) as runner:
         found = search(
             runner, feature_sets, settings, unavailable=unavailable, started=started, progress=Progress(problem.metric)

@@ -68,7 +68,10 @@ def _header(head: list[Line], layout: Layout, where: object) -> tuple[list[str],
     # A title or a note above the table has a cell or two, where the table has more.
     top = next((i for i, count in enumerate(counts) if count > min(2, max(counts) - 1)), 0)
     named = max(range(len(rows)), key=lambda i: (layout.matches(rows[i]), counts[i] >= counts[top], -i))
-    matches = layout.matches(rows[named])
+    # A name that recurs below it is a value.
+    matches = layout.matches(
+        t for i, t in enumerate(rows[named]) if named == top or all(r[i : i + 1] != [t] for r in rows[named + 1 :])
+    )
     positional = layout.target in POSITIONS and not layout.known
     if matches > (1 if layout.header else 0) and not (positional and named > top):
         top = named

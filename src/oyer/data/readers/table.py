@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import lzma
+import re
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
@@ -22,9 +23,10 @@ from oyer.data.limits import LIMITS, check_limit
 from oyer.data.readers.grid import BATCH_CELLS, POSITIONS, Layout, check_names, tabulate
 from oyer.data.readers.libsvm import is_libsvm, stream_libsvm
 from oyer.data.readers.text import open_bytes, open_text, suffix
-from oyer.data.values import as_typed
+from oyer.data.values import GROUPED, as_typed
 from oyer.errors import UserError, quote
 
+QUOTED = re.compile(r'"(?:[^"]|"")*+"')
 CELL = "characters in a cell"
 DAMAGE = (UnicodeError, EOFError, OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, pa.ArrowException)
 
@@ -59,6 +61,12 @@ def stream_table(path: Path, layout: Layout) -> Iterator[pd.DataFrame]:
         raise UserError(f"{path} is empty.")
 
 
+def _as_text(value: Any) -> str:
+    """A typed 1.234 becomes 1.2340, so that no decimal comma elsewhere can make thousands of it."""
+    text = as_typed(value)
+    return text + "0" if isinstance(value, float) and GROUPED.fullmatch(text) else text
+
+
 def _parquet(path: Path, layout: Layout) -> Iterator[pd.DataFrame]:
     with open_bytes(path) as file:
         table = parquet.ParquetFile(file)
@@ -77,8 +85,8 @@ def _workbook(path: Path, layout: Layout) -> Iterator[pd.DataFrame]:
     sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names]
     sheets = [sheet for sheet in sheets if sheet.height]
     if sheets:
-        sheet = max(sheets, key=lambda s: layout.matches(map(as_typed, chain(*s.to_python(nrows=40)))))
-        rows = ([as_typed(value) for value in row] for row in sheet.iter_rows())
+        sheet = max(sheets, key=lambda s: layout.matches(map(_as_text, chain(*s.to_python(nrows=40)))))
+        rows = (list(map(_as_text, row)) for row in sheet.iter_rows())
         yield from tabulate(enumerate(rows, 1), layout, path)
 
 
@@ -95,18 +103,36 @@ def _text(path: Path, layout: Layout) -> Iterator[pd.DataFrame]:
             target = "label" if layout.target in POSITIONS else layout.target
             yield from stream_libsvm(lines, target, layout.vector, path)
         else:
-            yield from tabulate(_delimited(lines, _separator(filled, layout), path), layout, path)
+            separator = _separator(filled, layout)
+            plain = separator == "\t" and _has_even_tabs(path)
+            yield from tabulate(_tabbed(lines) if plain else _delimited(lines, separator, path), layout, path)
 
 
 def _separator(lines: list[str], layout: Layout) -> str:
     if layout.known and layout.matches([lines[0].strip().strip('"')]):
         return "\0"  # A table of one column has no separator, whatever its text holds.
     # The separator that sets off the expected names is the right one, if only one does.
-    likely = [s for s in ",;\t|" if any(s in line and layout.matches(line.replace('"', "").split(s)) for line in lines[:40])]
+    likely = [
+        s for s in ",;\t|" if any(s in line and layout.matches(line.replace('"', "").split(s)) for line in lines[:40])
+    ]
     if len(likely) == 1:
         return likely[0]
     dialect = clevercsv.Detector().detect("".join(lines[:100])[:50_000], likely or list(",;\t| "), method="consistency")
     return dialect.delimiter if dialect and dialect.delimiter else ","
+
+
+def _has_even_tabs(path: Path) -> bool:
+    with open_text(path) as file:
+        return len({line.count("\t") for line in file if line.strip()}) == 1
+
+
+def _tabbed(lines: Iterable[str]) -> Iterator[tuple[int, list[str]]]:
+    """With as many tabs on each line, no cell runs over one. A stray quotation mark is then just text."""
+    for number, line in enumerate(lines, 1):
+        cells = line.rstrip("\n").split("\t")
+        if '"' in line:
+            cells = [cell[1:-1].replace('""', '"') if QUOTED.fullmatch(cell) else cell for cell in cells]
+        yield number, cells
 
 
 def _delimited(lines: Iterable[str], separator: str, path: Path) -> Iterator[tuple[int, list[str]]]:
@@ -135,7 +161,7 @@ def _json_lines(lines: Iterable[str], path: Path) -> Iterator[pd.DataFrame]:
         for number, line in batch:
             try:
                 record: dict[str, Any] = json.loads(line)
-                records.append({names.setdefault(column_key(k), k.strip()): as_typed(v) for k, v in record.items()})
+                records.append({names.setdefault(column_key(k), k.strip()): _as_text(v) for k, v in record.items()})
             except (ValueError, AttributeError, RecursionError):
                 raise UserError(
                     f"{path}, line {number}: {quote(line.strip())} is not a JSON object. Put one object on each line."
