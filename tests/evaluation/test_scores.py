@@ -45,6 +45,7 @@ def test_weighted_scores_agree_with_scikit_learn(kind):
         f"neg_{name}": getattr(sk, name)
         for name in ("mean_absolute_error", "mean_squared_error", "root_mean_squared_error")
     }
+    by_label["f1_weighted"] = partial(sk.f1_score, average="weighted")
     by_value = {"roc_auc": sk.roc_auc_score, "average_precision": sk.average_precision_score}
     by_value |= {"neg_log_loss": sk.log_loss, "neg_brier_score": sk.brier_score_loss} if task.has_one_label else {}
     for name in all_scores(task, truth, answers):

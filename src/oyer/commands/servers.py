@@ -14,7 +14,7 @@ HOST = "127.0.0.1"
 
 def serve(project: Project, port: int) -> None:
     name = project.declared.name
-    if holdings(project.home, name, "0")[1] is None:
+    if holdings(project.home, name)[1] is None:
         raise UserError(f"{name} has no champion in the store yet. Run `dvc repro`.")
     print(f"Serving {project.declared.title} at http://{HOST}:{port}/invocations")
     _become_mlflow(project, port, "models", "serve", "-m", f"models:/{name}@champion", "--env-manager", "local")

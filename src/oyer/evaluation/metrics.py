@@ -102,6 +102,10 @@ def _macro(per_class: Counted, right: np.ndarray, predicted: np.ndarray, true: n
     return _mean_over(per_class(right, predicted, true), predicted + true > 0)
 
 
+def _weighted_f1(right: np.ndarray, predicted: np.ndarray, true: np.ndarray) -> np.ndarray:
+    return ratio((f1s(right, predicted, true) * true).sum(axis=1), true.sum(axis=1))
+
+
 def _balanced_accuracy(right: np.ndarray, predicted: np.ndarray, true: np.ndarray) -> np.ndarray:
     return _mean_over(ratio(right, true), true > 0)
 
@@ -175,6 +179,7 @@ METRICS: dict[str, Metric] = {
         for average in (_micro, _macro)
         for name, score in PER_CLASS.items()
     },
+    "f1_weighted": _from_counts(_weighted_f1, CLASSES, tunable=True),
     "roc_auc": Metric(partial(_ranking, _area), CLASSES),
     "average_precision": Metric(partial(_ranking, _average_precision), CLASSES),
     "neg_log_loss": Metric(_log_loss, CLASSES),

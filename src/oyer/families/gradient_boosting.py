@@ -20,7 +20,7 @@ def build(trial: Trial, shape: Shape) -> Any:
         subsample=trial.suggest_float("subsample", 0.6, 1.0),
         reg_lambda=trial.suggest_float("reg_lambda", 0.1, 30, log=True),
         colsample_bytree=columns,
-        max_bin=32 if shape.wide else 256,
+        max_bin=32 if shape.columns > 100 else 256,
         n_jobs=1,
         random_state=shape.seed,
     )

@@ -14,6 +14,7 @@ from oyer.features.bag import Bag
 from oyer.features.encoder import Encoder, Matrix, Style, model_input
 from oyer.features.misc import Misc
 from oyer.features.rows import Rows
+from oyer.features.vector import Vector
 
 INNER_FOLDS = 4
 
@@ -39,7 +40,8 @@ class Margins(Encoder):
         return self
 
     def fit_transform(self, rows: Rows, y: np.ndarray) -> np.ndarray:
-        self.encoders_: list[Encoder] = [Bag(self.part, "linear", self.seed).fit(rows, y)]
+        words = Vector if self.part.encoder == "vector" else Bag
+        self.encoders_: list[Encoder] = [words(self.part, "linear", self.seed).fit(rows, y)]
         self.encoders_ += [Misc(self.attributes, "linear").fit(rows, y)] if self.attributes else []
         inputs = self._inputs(rows)
         targets = (y[:, 1:] if y.shape[1] == 2 and (y.sum(axis=1) == 1).all() else y).astype(np.float32)
@@ -68,16 +70,16 @@ class Margins(Encoder):
         return [blocks[0], model_input(blocks, "linear", len(rows))][: len(blocks)]
 
 
-def _ridge(matrix: sparse.csr_matrix, target: np.ndarray, stressed: bool) -> np.ndarray:
+def _ridge(matrix: Matrix, target: np.ndarray, stressed: bool) -> np.ndarray:
     """The weights, and last the intercept. Stressing scales each word by its naive Bayes log ratio."""
     scale = np.ones(matrix.shape[1], dtype=np.float32)
     high = (target > target.mean()).astype(np.float32)
-    if stressed and high.any():
+    if stressed and high.any() and sparse.issparse(matrix):
         present = sparse.csr_matrix((np.ones_like(matrix.data), matrix.indices, matrix.indptr), shape=matrix.shape)
         above, below = (present.T @ side + 5 * side.mean() for side in (high, 1 - high))
         scale = np.sqrt(np.abs(np.log(above / above.sum() / (below / below.sum()))))
         present.data = matrix.data * scale[matrix.indices]
         norm = np.sqrt(np.square(present.data).sum() / len(target)) or 1
         matrix, scale = present / norm, scale / norm
-    model = Ridge(alpha=2, solver="lsqr", max_iter=12, copy_X=False).fit(matrix, target)
+    model = Ridge(alpha=2, solver="lsqr", max_iter=12, copy_X=not sparse.issparse(matrix)).fit(matrix, target)
     return np.append(model.coef_ * scale, model.intercept_)

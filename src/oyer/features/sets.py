@@ -66,9 +66,9 @@ def _with_columns(part: Part, dataset: Dataset) -> list[Part]:
 
 
 def make_encoders(parts: tuple[Part, ...], style: Style, seed: int = 0, vectors: Any = None) -> list[Encoder]:
-    """An encoder for each part. Trees also get the margins of each tf-idf part that is not already reduced."""
+    """An encoder for each part. Trees also get the margins of tf-idf and of ready-made vectors."""
     kinds = [ENCODERS[part.encoder][0] for part in parts]
     encoders = [kind(part, kind.effective_style(style), seed, vectors) for kind, part in zip(kinds, parts, strict=True)]
     attributes = next((part for part in parts if part.encoder == "misc"), None)
-    texts = [part for part in parts if style == "tree" and part.encoder == "tfidf" and not part.svd]
+    texts = [part for part in parts if style == "tree" and part.encoder in ("tfidf", "vector") and not part.svd]
     return encoders + [Margins(part, style, seed, attributes=attributes) for part in texts]

@@ -31,7 +31,7 @@ def artifact_root(database: Path) -> Path:
     return database.parent / "mlruns"
 
 
-def query(database: Path, sql: str, *values: str) -> list[tuple[object, ...]]:
+def query(database: Path, sql: str, *values: str | None) -> list[tuple[object, ...]]:
     if not database.exists():
         return []
     try:
@@ -60,13 +60,14 @@ def relocate(home: Path) -> None:
                     )
 
 
-def holdings(home: Path, name: str, run_id: str) -> tuple[bool, str | None]:
+def holdings(home: Path, name: str, run_id: str | None = None) -> tuple[bool, str | None]:
     """Whether the store still has that run and a champion of that name; and the champion's version."""
     database = database_path(tracking_uri(home))
     if database is None:
-        from oyer.tracking.store import Store
+        from oyer.tracking.store import open_store
 
-        return Store(home).holdings(name, run_id)
+        with open_store(home) as store:
+            return store.holdings(name, run_id)
     runs = query(database, "SELECT artifact_uri FROM runs WHERE run_uuid = ? AND lifecycle_stage = 'active'", run_id)
     aliases = query(
         database, "SELECT version FROM registered_model_aliases WHERE name = ? AND alias = 'champion'", name

@@ -2,7 +2,6 @@
 
 import json
 import re
-import shutil
 from dataclasses import dataclass
 from functools import cache
 from importlib import metadata
@@ -104,7 +103,6 @@ class Packager:
             mlflow_model=model,
             input_example=example,
         )
-        shutil.rmtree(folder / "metadata", ignore_errors=True)
         return folder
 
     def _signature(self, kinds: dict[str, Any]) -> ModelSignature:

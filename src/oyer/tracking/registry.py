@@ -7,11 +7,10 @@ from typing import Any
 
 import mlflow.artifacts
 from mlflow.entities.model_registry import ModelVersion
-from mlflow.exceptions import MlflowException
 
 from oyer.errors import UserError, choices, quote
 from oyer.storage import FORMAT, check_format
-from oyer.tracking.store import KEY, Store
+from oyer.tracking.store import KEY, Store, if_present
 
 __all__ = ["ModelVersion", "Registry"]
 
@@ -24,12 +23,7 @@ class Registry:
     name: str
 
     def _model(self) -> Any:
-        try:
-            return self.store.client.get_registered_model(self.name)
-        except MlflowException as error:
-            if error.error_code != "RESOURCE_DOES_NOT_EXIST":
-                raise
-            return None
+        return if_present(self.store.client.get_registered_model, self.name)
 
     def versions(self) -> list[ModelVersion]:
         found = self.store.client.search_model_versions(f"name = '{self.name}'") if self._model() else []

@@ -12,7 +12,7 @@ from mlflow.models import Model
 
 from oyer.data.dataset import Dataset
 from oyer.search.records import Candidate, SearchResult, StudyResult, TrialRecord, model_path
-from oyer.storage import digest
+from oyer.storage import digest, replacing
 from oyer.tracking.packaging import Packager
 from oyer.tracking.store import KEY, PARENT, Store
 
@@ -36,7 +36,8 @@ def log_model(store: Store, experiment: str, name: str, key: str, folder: Path, 
     model = client.create_logged_model(experiment, name, run_id, {KEY: key})
     description = Model.load(str(folder))
     description.model_id, description.run_id = model.model_id, run_id
-    description.save(str(folder / "MLmodel"))
+    with replacing(folder / "MLmodel") as partial:
+        description.save(str(partial))
     client.log_model_artifacts(model.model_id, str(folder))
     client.finalize_logged_model(model.model_id, "READY")
     return str(model.model_id)

@@ -4,7 +4,7 @@ import logging
 import math
 import os
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
@@ -96,16 +96,22 @@ class Store:
             [RunTag(key, value) for key, value in (tags or {}).items() if data.tags.get(key) != value],
         )
 
-    def holdings(self, name: str, run_id: str) -> tuple[bool, str | None]:
-        try:
-            version = str(self.client.get_registered_model(name).aliases["champion"])
-            return self.client.get_run(run_id).info.lifecycle_stage == "active", version
-        except KeyError:
-            return False, None
-        except MlflowException as error:
-            if error.error_code != "RESOURCE_DOES_NOT_EXIST":
-                raise store_error(self.uri, error) from None
-            return False, None
+    def holdings(self, name: str, run_id: str | None) -> tuple[bool, str | None]:
+        model, run = (
+            if_present(self.client.get_registered_model, name),
+            run_id and if_present(self.client.get_run, run_id),
+        )
+        version = str(model.aliases["champion"]) if model and "champion" in model.aliases else None
+        return bool(version and run and run.info.lifecycle_stage == "active"), version
+
+
+def if_present(get: Callable[[str], Any], name: str) -> Any:
+    try:
+        return get(name)
+    except MlflowException as error:
+        if error.error_code != "RESOURCE_DOES_NOT_EXIST":
+            raise
+        return None
 
 
 def store_error(uri: str, error: Exception) -> UserError:
