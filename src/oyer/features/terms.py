@@ -110,7 +110,8 @@ def spaced(text: str) -> bytes:
 
 def count_words(texts: Iterable[str], dropped: Sequence[str], with_pairs: bool) -> tuple[Terms, Terms | None]:
     """The words of each text and, if asked for, its pairs of neighbouring words."""
-    remaining, batches = iter(texts), []
+    remaining = iter(texts)
+    batches: list[tuple[Terms, Terms | None]] = []
     # Counting takes about 60 bytes a word, so it goes a batch at a time.
     while len(batch := [spaced(text) for text in islice(remaining, BATCH)]) or not batches:
         batches.append(_count_batch(batch, dropped, with_pairs))

@@ -97,10 +97,8 @@ class Store:
         )
 
     def holdings(self, name: str, run_id: str | None) -> tuple[bool, str | None]:
-        model, run = (
-            if_present(self.client.get_registered_model, name),
-            run_id and if_present(self.client.get_run, run_id),
-        )
+        model = if_present(self.client.get_registered_model, name)
+        run = run_id and if_present(self.client.get_run, run_id)
         version = str(model.aliases["champion"]) if model and "champion" in model.aliases else None
         return bool(version and run and run.info.lifecycle_stage == "active"), version
 
@@ -122,10 +120,14 @@ def store_error(uri: str, error: Exception) -> UserError:
 @contextmanager
 def _pointed_at(uri: str) -> Iterator[None]:
     """`models:/` URIs are resolved through MLflow's global state. A notebook gets its own back afterwards."""
-    variables, earlier = dict(os.environ), mlflow.get_tracking_uri() if mlflow.is_tracking_uri_set() else None
+    earlier = mlflow.get_tracking_uri() if mlflow.is_tracking_uri_set() else None
+    # MLflow would print each run's address, credentials and all.
+    ours = {"MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true", "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false"}
     if database := database_path(uri):
-        # Otherwise MLflow puts the default experiment's files in the working directory.
-        os.environ["_MLFLOW_SERVER_ARTIFACT_ROOT"] = str(artifact_root(database))
+        # It would put the default experiment's files in the working directory.
+        ours["_MLFLOW_SERVER_ARTIFACT_ROOT"] = str(artifact_root(database))
+    theirs = {name: os.environ.get(name) for name in [*ours, "MLFLOW_TRACKING_URI"]}
+    os.environ.update(ours)
     mlflow.set_tracking_uri(uri)
     logging.disable(logging.WARNING)
     try:
@@ -133,9 +135,9 @@ def _pointed_at(uri: str) -> Iterator[None]:
     finally:
         logging.disable(logging.NOTSET)
         mlflow.set_tracking_uri(earlier)
-        for name in ("MLFLOW_TRACKING_URI", "_MLFLOW_SERVER_ARTIFACT_ROOT"):
+        for name in theirs:
             os.environ.pop(name, None)
-            os.environ.update({name: variables[name]} if name in variables else {})
+        os.environ.update({name: value for name, value in theirs.items() if value is not None})
 
 
 @contextmanager
