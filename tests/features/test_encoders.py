@@ -54,6 +54,15 @@ def test_categories_are_one_hot_or_ordinal_and_gaps_have_an_indicator():
     assert np.array_equal(matrix(frame, {"encoder": "misc", "columns": ["age"]}, "tree")[:, 0], frame["age"].isna())
 
 
+@pytest.mark.parametrize("style", ["linear", "tree"])
+def test_numbers_that_lost_their_last_digits_are_encoded_the_same(style):
+    frame = pd.DataFrame({"size": np.arange(70) % 7 / 300})
+    part = Part(encoder="misc", columns=("size",))
+    exact, rounded = (prepare(rows, declared(), [part]) for rows in (frame, frame.round(15)))
+    encoder = make_encoders((part,), style)[0].fit(exact, None)
+    assert np.array_equal(encoder.transform(exact), encoder.transform(rounded))
+
+
 def test_word_vectors_are_averaged_with_tfidf_weights():
     frame = pd.DataFrame({"note": ["up", "down", "up down other", "up"], "label": list("abab")})
     vectors = pd.DataFrame([[1.0], [0.0]], index=["up", "down"])

@@ -37,7 +37,10 @@ def _become_mlflow(project: Project, port: int, *arguments: str) -> None:
         socket.create_server((HOST, port)).close()
     except (OSError, OverflowError) as error:
         raise UserError(f"Cannot listen on port {port} ({error}). Choose another with --port.") from None
-    variables = environment() | {"MLFLOW_TRACKING_URI": tracking_uri(project.home)}
+    variables = environment() | {
+        "MLFLOW_TRACKING_URI": tracking_uri(project.home),
+        "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
+    }
     os.chdir(project.home)
     os.execve(
         sys.executable,

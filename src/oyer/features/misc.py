@@ -29,6 +29,7 @@ class Misc(Encoder):
         gaps = np.isnan(numbers)
         self.gapped_ = np.flatnonzero(gaps.any(axis=0))
         self.median_ = np.nanmedian(np.where(gaps.all(axis=0), 0, numbers), axis=0) if numbers.size else np.zeros(0)
+        self.step_ = np.array([_step(column) for column in (numbers - self.median_).T])
         centred = self._centred(numbers)
         self.mean_ = centred.mean(axis=0)
         self.spread_ = np.where(centred.std(axis=0) > 1e-12, centred.std(axis=0), 1)
@@ -77,7 +78,14 @@ class Misc(Encoder):
 
     def _centred(self, numbers: np.ndarray) -> np.ndarray:
         """A gap becomes the median. Centring keeps float32 from losing the small digits of large numbers."""
-        return np.asarray(np.nan_to_num(numbers - self.median_).clip(-1e30, 1e30))
+        return np.asarray(np.round(np.nan_to_num(numbers - self.median_).clip(-1e30, 1e30) / self.step_) * self.step_)
+
+
+def _step(centred: np.ndarray) -> float:
+    """A millionth of a typical deviation. Splits and bins end at training values, and without rounding to a grid,
+    a number that lost its last digits in JSON or CSV would fall on the other side."""
+    deviations = np.abs(centred[np.abs(centred) > 1e-30])
+    return float(2 ** (np.floor(np.log2(min(np.median(deviations), 1e30))) - 20)) if len(deviations) else 1.0
 
 
 def _edges(values: np.ndarray) -> np.ndarray:
