@@ -41,7 +41,7 @@ FIELDS = [
 ]
 BAILEY_BUDGETS = {
     ("oyer", "old-bailey-2020"): ["default", 30, 120, 300],
-    ("oyer", "old-bailey"): ["default", 55],
+    ("oyer", "old-bailey"): ["default", 65],
     ("autogluon", "old-bailey-2020"): [300],
     ("autogluon", "old-bailey"): [300],
     ("flaml", "old-bailey-2020"): [30, 120, 300],

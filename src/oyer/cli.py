@@ -111,6 +111,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     module, function = options.pop("call").split(":")
     # Arrow's own allocator keeps what it has freed.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    # With a fixed threshold glibc maps each large array on its own, so workers give it back when it is freed.
+    os.environ.setdefault("MALLOC_MMAP_THRESHOLD_", str(4 << 20))
+    os.environ.setdefault("MALLOC_TRIM_THRESHOLD_", str(32 << 20))
     # Collecting garbage while the large libraries load, and again at exit, costs each stage about a second.
     gc.set_threshold(200_000, 20, 20)
     atexit.register(gc.freeze)

@@ -10,12 +10,13 @@ from sklearn.feature_selection import chi2
 
 from oyer.features.encoder import Encoder, Matrix, inverse_frequencies, join, row_sums, weigh
 from oyer.features.rows import Rows
-from oyer.features.terms import Terms, keys_of
+from oyer.features.terms import Terms, column_entries, keys_of
 
 # Trees get this many of the commonest terms, and of those that go most with the label.
 # Their time grows with the terms in a row, so for long texts they get only the latter.
 TREE_TERMS, LONG_TREE_TERMS = (2500, 500), (0, 1500)
 LONG_TEXT = 120
+BATCH = 3000
 
 
 class Bag(Encoder):
@@ -30,7 +31,7 @@ class Bag(Encoder):
             common, relevant = TREE_TERMS if counts.nnz < LONG_TEXT * len(rows) else LONG_TREE_TERMS
         if relevant and common + relevant < counts.shape[1]:
             kept = np.zeros(counts.shape[1], dtype=bool)
-            kept[np.argsort(-np.bincount(counts.indices), kind="stable")[:common]] = True
+            kept[np.argsort(-column_entries(counts), kind="stable")[:common]] = True
             kept[np.argsort(-_relevance(counts, y), kind="stable")[:relevant]] = True
             masks = np.split(kept, [len(self.keys_[0])])
             self.keys_ = [keys[mask] for keys, mask in zip(self.keys_, masks, strict=False)]
@@ -47,6 +48,12 @@ class Bag(Encoder):
         return self
 
     def transform(self, rows: Rows) -> Matrix:
+        if len(rows) > BATCH:
+            # Each step below makes a copy, which for many long texts is large.
+            batches = [
+                self.transform(rows[some]) for some in np.array_split(np.arange(len(rows)), len(rows) // BATCH + 1)
+            ]
+            return sparse.vstack(batches, format="csr") if sparse.issparse(batches[0]) else np.vstack(batches)
         terms = self._terms(rows)
         matrix = self._counts(terms)
         if self.style == "linear" or self.idf_ is not None or self.axes_ is not None:

@@ -8,6 +8,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 
 from oyer.data.dataset import Part
 from oyer.features.rows import Rows
+from oyer.features.terms import column_entries
 
 # What a model needs of its input. linear: scaled, with binned copies of numbers. distance: scaled.
 # tree: unscaled and narrow. counts: not negative.
@@ -17,6 +18,9 @@ Matrix = Any
 
 class Encoder(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """A scikit-learn transformer from Rows to a float32 matrix. `y` has a column per class, or one of values."""
+
+    # Whether `fit_transform` gives the training rows something other than `transform` does.
+    cross_fitted = False
 
     def __init__(self, part: Part, style: Style, seed: int = 0, vectors: Any = None) -> None:
         self.part = part
@@ -70,7 +74,7 @@ def row_sums(matrix: sparse.csr_matrix) -> np.ndarray:
 
 def inverse_frequencies(counts: sparse.csr_matrix) -> np.ndarray:
     """Smoothed idf, as in scikit-learn."""
-    frequencies = np.bincount(counts.indices, minlength=counts.shape[1])
+    frequencies = column_entries(counts)
     return (np.log((1 + counts.shape[0]) / (1 + frequencies)) + 1).astype(np.float32)
 
 

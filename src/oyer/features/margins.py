@@ -25,6 +25,8 @@ class Margins(Encoder):
     As in target encoding, `fit_transform` gives each row the scores of models that did not see it.
     """
 
+    cross_fitted = True
+
     def __init__(
         self, part: Part, style: Style, seed: int = 0, vectors: Any = None, attributes: Part | None = None
     ) -> None:
@@ -56,6 +58,7 @@ class Margins(Encoder):
                 weights = np.column_stack([_ridge(known, target, stressed=i == 0) for target in targets[~held].T])
                 scores[held, i] = matrix[held] @ weights[:-1] + weights[-1]
                 self.weights_[i] += weights / INNER_FOLDS
+                del known
         return scores.reshape(len(rows), -1)
 
     def transform(self, rows: Rows) -> np.ndarray:
@@ -78,8 +81,9 @@ def _ridge(matrix: Matrix, target: np.ndarray, stressed: bool) -> np.ndarray:
         present = sparse.csr_matrix((np.ones_like(matrix.data), matrix.indices, matrix.indptr), shape=matrix.shape)
         above, below = (present.T @ side + 5 * side.mean() for side in (high, 1 - high))
         scale = np.sqrt(np.abs(np.log(above / above.sum() / (below / below.sum()))))
-        present.data = matrix.data * scale[matrix.indices]
-        norm = np.sqrt(np.square(present.data).sum() / len(target)) or 1
-        matrix, scale = present / norm, scale / norm
+        np.multiply(matrix.data, scale[matrix.indices], out=present.data)
+        norm = np.sqrt(present.data @ present.data / len(target)) or 1
+        present.data /= norm
+        matrix, scale = present, scale / norm
     model = Ridge(alpha=2, solver="lsqr", max_iter=12, copy_X=not sparse.issparse(matrix)).fit(matrix, target)
     return np.append(model.coef_ * scale, model.intercept_)

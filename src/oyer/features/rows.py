@@ -26,6 +26,8 @@ class Rows:
         return self.size
 
     def __getitem__(self, rows: np.ndarray) -> "Rows":
+        if np.array_equal(rows, np.arange(self.size)):
+            return self
         return Rows(self.prepared, len(rows), rows if self.chosen is None else self.chosen[rows])
 
     def get(self, *key: str) -> Any:

@@ -17,9 +17,10 @@ from scipy import sparse
 from oyer.data.readers.libsvm import VECTOR
 from oyer.errors import UserError, quote
 
-SPACED = bytes(byte if byte > 127 or chr(byte).isalnum() else 32 for byte in range(256))
+MARKS = ".,;?!()—"
+SPACED = bytes(byte if byte > 127 or chr(byte).isalnum() or chr(byte) in MARKS else 32 for byte in range(256))
 NOT_ASCII = re.compile(r"[^\x00-\x7f]")
-BATCH = 2000
+BATCH = 1000
 MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -43,7 +44,7 @@ class Terms:
 
     def frequencies(self) -> np.ndarray:
         """The number of rows that have each term."""
-        return np.bincount(self.counts.indices, minlength=len(self.keys))
+        return column_entries(self.counts)
 
     def commonest(self, most: int, least_rows: int = 1, excluding: np.ndarray | None = None) -> np.ndarray:
         """The keys of the terms that most rows have, commonest first."""
@@ -55,13 +56,17 @@ class Terms:
 
     def select(self, keys: np.ndarray) -> sparse.csr_matrix:
         """The counts with a column for each of these ascending keys."""
-        column = np.full(len(self.keys), -1, dtype=np.int32)
         ours, theirs = _shared(self.keys, keys)
-        column[ours] = theirs
-        columns = column[self.counts.indices]
-        kept = np.flatnonzero(columns >= 0)
-        entries = self.counts.data[kept], columns[kept], np.searchsorted(kept, self.counts.indptr)
-        return sparse.csr_matrix(entries, shape=(self.counts.shape[0], len(keys)))
+        found = self.counts[:, ours]
+        entries = found.data, theirs.astype(np.int32)[found.indices], found.indptr
+        return sparse.csr_matrix(entries, shape=(found.shape[0], len(keys)))
+
+
+def column_entries(matrix: sparse.csr_matrix) -> np.ndarray:
+    """The number of stored entries in each column. bincount would first copy every index to 64 bits."""
+    entries = np.zeros(matrix.shape[1], dtype=np.int64)
+    np.add.at(entries, matrix.indices, 1)
+    return entries
 
 
 def _shared(ours: np.ndarray, theirs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -94,17 +99,19 @@ def _count(
 
 @cache
 def _spacing(character: str) -> str:
-    """Punctuation parts words. A symbol or an ideograph is a word of its own."""
+    """A symbol, an ideograph or one of MARKS is a word of its own. Other punctuation only parts words."""
     kind = unicodedata.category(character)[0]
     if kind == "S" or "\u3040" <= character <= "\u9fff":
         return f" {character} "
-    return character if kind in "LMN" else " "
+    return character if kind in "LMN" or character in MARKS else " "
 
 
 def spaced(text: str) -> bytes:
     """Lower-case UTF-8 with nothing but spaces between the words."""
     if not text.isascii():
         text = NOT_ASCII.sub(lambda found: _spacing(found[0]), unicodedata.normalize("NFKC", text))
+    for mark in MARKS:
+        text = text.replace(mark, f" {mark} ")
     return text.lower().encode().translate(SPACED)
 
 

@@ -69,18 +69,24 @@ class Workbench:
         encoders = make_encoders(parts, style, self.problem.seed, self.problem.vectors)
         blocks = [self._block(encoder, train, valid, (fold, most)) for encoder in encoders]
         fitted, for_train, for_valid = ([block[i] for block in blocks] for i in range(3))
-        return fitted, model_input(for_train, style, len(train)), model_input(for_valid, style, len(valid))
+        matrix = model_input(for_train, style, len(train))
+        is_same = all(first is second for first, second in zip(for_train, for_valid, strict=True)) and bool(blocks)
+        return fitted, matrix, matrix if is_same else model_input(for_valid, style, len(valid))
 
     def _block(self, encoder: Encoder, train: np.ndarray, valid: np.ndarray, split: object) -> Any:
         path = self.scratch / digest(repr(encoder.key), split)
         with FileLock(path.with_suffix(".lock")):
             if not path.exists():
                 rows, flags = self.problem.rows, self.problem.task.flags(self.problem.y[train])
-                matrices = encoder.fit_transform(rows[train], flags), encoder.transform(rows[valid])
+                matrices = [encoder.fit_transform(rows[train], flags)]
+                is_same = np.array_equal(train, valid) and not encoder.cross_fitted
+                matrices.append(matrices[0] if is_same else encoder.transform(rows[valid]))
                 with replacing(path) as partial:
                     joblib.dump((pickle.dumps(encoder), *matrices), partial)
+                del matrices
+                release_memory()
         return joblib.load(path, mmap_mode="c")
 
 
-def _in_batches(model: Model, matrix: Matrix, size: int = 20_000) -> np.ndarray:
+def _in_batches(model: Model, matrix: Matrix, size: int = 4000) -> np.ndarray:
     return np.vstack([model.scores(matrix[start : start + size]) for start in range(0, matrix.shape[0], size)])
