@@ -57,6 +57,12 @@ def test_resampling_evens_the_classes(balance, size):
     assert np.bincount(y[resample(y, balance, 0)]).tolist() == [size, size]
 
 
+def test_oversampling_many_classes_keeps_the_rows_within_bounds():
+    y = np.repeat(np.arange(100), [10_000] + [2] * 99)
+    counts = np.bincount(y[resample(y, "oversample", 0)])
+    assert (len(set(counts)), counts.sum() <= 5 * len(y)) == (1, True)
+
+
 def test_the_focal_loss_is_computed_from_logits():
     torch = pytest.importorskip("torch")
     logits, y = torch.tensor([[0.0, 0.0], [500.0, -500.0]]), torch.tensor([0, 1])

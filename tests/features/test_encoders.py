@@ -91,6 +91,14 @@ def test_stored_zeros_and_unseen_indices_change_no_answer(tmp_path):
     assert answers["probability_1"][:3].nunique() == 1
 
 
+def test_trees_get_a_few_thousand_columns_of_a_wide_vector_and_the_telling_one_among_them():
+    vectors = [" ".join(f"{10 + 20 * i + j}:1" for j in range(20)) + " 1:1" * (i % 50 == 0) for i in range(400)]
+    frame = pd.DataFrame({"v": vectors, "label": np.arange(400) % 50 == 0})
+    problem, (found,) = problem_of(frame, ["vector"], columns={"v": "vector"})
+    encoder = make_encoders(found.parts, "tree")[0].fit(problem.rows, problem.task.flags(problem.y))
+    assert (len(encoder.keys_) <= 3000, 1 in encoder.keys_) == (True, True)
+
+
 def test_an_unknown_feature_set_is_named():
     with pytest.raises(UserError, match=r"no feature set 'tfdif'\. Did you mean 'tfidf'"):
         resolve("tfdif+misc", declared())

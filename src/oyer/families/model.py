@@ -13,6 +13,7 @@ from oyer.families.family import Family, Shape
 from oyer.features.encoder import Matrix, Style
 
 FLOOR = 1e-4
+MOST_GROWTH = 5
 
 
 @dataclass(frozen=True)
@@ -98,10 +99,13 @@ def _fit_classifier(estimator: Any, matrix: Matrix, y: np.ndarray, classes: int,
 
 
 def resample(y: np.ndarray, balance: str, seed: int) -> np.ndarray:
-    """Row numbers in which every class is as common as the largest or, when under-sampling, the smallest."""
+    """Row numbers in which every class is as common as the largest or, when under-sampling, the smallest.
+
+    With many classes, one of them large, the rows would not fit in memory, so they grow at most MOST_GROWTH times.
+    """
     random = np.random.default_rng(seed)
     counts = np.bincount(y)
-    size = counts.min() if balance == "undersample" else counts.max()
+    size = counts.min() if balance == "undersample" else min(counts.max(), MOST_GROWTH * len(y) // len(counts))
     drawn = [np.resize(random.permutation(np.flatnonzero(y == label)), size) for label in range(len(counts))]
     return random.permutation(np.concatenate(drawn))
 

@@ -6,16 +6,12 @@ import numpy as np
 from scipy import sparse
 from sklearn.decomposition import TruncatedSVD
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
-from sklearn.feature_selection import chi2
 
 from oyer.features.encoder import Encoder, Matrix, inverse_frequencies, join, row_sums, weigh
 from oyer.features.rows import Rows
-from oyer.features.terms import Terms, column_entries, keys_of
+from oyer.features.selection import chosen, for_trees
+from oyer.features.terms import Terms, keys_of
 
-# Trees get this many of the commonest terms, and of those that go most with the label.
-# Their time grows with the terms in a row, so for long texts they get only the latter.
-TREE_TERMS, LONG_TREE_TERMS = (2500, 500), (0, 1500)
-LONG_TEXT = 120
 BATCH = 3000
 
 
@@ -26,13 +22,8 @@ class Bag(Encoder):
         limits = self.part.words, self.part.pairs
         self.keys_ = [np.sort(found.commonest(most, 2, stop_words)) for found, most in zip(terms, limits, strict=False)]
         counts = self._counts(terms)
-        common, relevant = 0, self.part.chi2
-        if self.style == "tree" and not (self.part.svd or self.part.chi2):
-            common, relevant = TREE_TERMS if counts.nnz < LONG_TEXT * len(rows) else LONG_TREE_TERMS
-        if relevant and common + relevant < counts.shape[1]:
-            kept = np.zeros(counts.shape[1], dtype=bool)
-            kept[np.argsort(-column_entries(counts), kind="stable")[:common]] = True
-            kept[np.argsort(-_relevance(counts, y), kind="stable")[:relevant]] = True
+        if self.part.chi2 or (self.style == "tree" and not self.part.svd):
+            kept = chosen(counts, y, 0, self.part.chi2) if self.part.chi2 else for_trees(counts, y)
             masks = np.split(kept, [len(self.keys_[0])])
             self.keys_ = [keys[mask] for keys, mask in zip(self.keys_, masks, strict=False)]
             counts = counts[:, kept]
@@ -74,13 +65,3 @@ class Bag(Encoder):
 
 def _lengths(words: Terms) -> np.ndarray:
     return np.asarray(np.log1p(np.abs(row_sums(words.counts))))
-
-
-def _relevance(counts: sparse.csr_matrix, y: np.ndarray) -> np.ndarray:
-    """Chi-squared between having each term and the class. Values count as two classes, split at the median."""
-    classes = y > np.median(y) if y.dtype != bool else y[:, y.any(axis=0)]
-    if classes.shape[1] < 2:
-        classes = classes.any(axis=1)
-    present = sparse.csr_matrix((np.ones_like(counts.data), counts.indices, counts.indptr), shape=counts.shape)
-    with np.errstate(all="ignore"):
-        return np.asarray(np.nan_to_num(chi2(present, classes)[0]))

@@ -72,6 +72,11 @@ def row_sums(matrix: sparse.csr_matrix) -> np.ndarray:
     return np.asarray(matrix @ np.ones(matrix.shape[1], dtype=np.float32))
 
 
+def presence(matrix: sparse.csr_matrix) -> sparse.csr_matrix:
+    """A 1 for each stored entry. The indices are shared, not copied."""
+    return sparse.csr_matrix((np.ones_like(matrix.data), matrix.indices, matrix.indptr), shape=matrix.shape)
+
+
 def inverse_frequencies(counts: sparse.csr_matrix) -> np.ndarray:
     """Smoothed idf, as in scikit-learn."""
     frequencies = column_entries(counts)

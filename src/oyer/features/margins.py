@@ -11,7 +11,7 @@ from sklearn.linear_model import Ridge
 
 from oyer.data.dataset import Part
 from oyer.features.bag import Bag
-from oyer.features.encoder import Encoder, Matrix, Style, model_input
+from oyer.features.encoder import Encoder, Matrix, Style, model_input, presence
 from oyer.features.misc import Misc
 from oyer.features.rows import Rows
 from oyer.features.vector import Vector
@@ -78,7 +78,7 @@ def _ridge(matrix: Matrix, target: np.ndarray, stressed: bool) -> np.ndarray:
     scale = np.ones(matrix.shape[1], dtype=np.float32)
     high = (target > target.mean()).astype(np.float32)
     if stressed and high.any() and sparse.issparse(matrix):
-        present = sparse.csr_matrix((np.ones_like(matrix.data), matrix.indices, matrix.indptr), shape=matrix.shape)
+        present = presence(matrix)
         above, below = (present.T @ side + 5 * side.mean() for side in (high, 1 - high))
         scale = np.sqrt(np.abs(np.log(above / above.sum() / (below / below.sum()))))
         np.multiply(matrix.data, scale[matrix.indices], out=present.data)

@@ -7,6 +7,7 @@ from scipy import sparse
 
 from oyer.features.encoder import Encoder, Matrix
 from oyer.features.rows import Rows
+from oyer.features.selection import for_trees
 
 
 class Vector(Encoder):
@@ -15,6 +16,9 @@ class Vector(Encoder):
         self.keys_ = terms.keys[terms.frequencies() > 0]
         matrix = terms.select(self.keys_)
         self.dense_ = matrix.nnz > np.prod(matrix.shape) / 4
+        if self.style == "tree" and not self.dense_:
+            kept = for_trees(matrix, y)
+            self.keys_, matrix = self.keys_[kept], matrix[:, kept]
         if self.dense_:
             values = matrix.toarray().astype(float)
             self.centre_, spread = values.mean(axis=0), values.std(axis=0)

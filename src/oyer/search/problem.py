@@ -14,10 +14,10 @@ from oyer.data.splits import Fold, folds_digest, make_folds
 from oyer.data.task import Task
 from oyer.families import family_digest
 from oyer.families.family import Shape
-from oyer.features.bag import TREE_TERMS
 from oyer.features.glove import Vectors
 from oyer.features.misc import MOST_TREE_LEVELS
 from oyer.features.rows import Rows, prepare
+from oyer.features.selection import TREE_TERMS
 from oyer.features.sets import FeatureSet
 from oyer.features.terms import Terms
 from oyer.search.records import Recipe
@@ -114,11 +114,7 @@ class Problem:
             return self.vectors.matrix.shape[1] if self.vectors else 0
         terms = len(self.rows.get("words", *part.columns).keys)
         pairs = self.rows.get("pairs", *part.columns) if part.pairs else None
-        return (
-            terms
-            if part.encoder == "vector"
-            else min(part.svd or part.chi2 or sum(TREE_TERMS), terms + (len(pairs.keys) if pairs else 0))
-        )
+        return min(part.svd or part.chi2 or sum(TREE_TERMS), terms + (len(pairs.keys) if pairs else 0))
 
     def split(self, fold: int | None, most: int | None = None) -> Fold:
         """The rows to fit and the rows to score. A refit scores its own rows."""
