@@ -15,8 +15,8 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 import psutil
+from projects import new_project
 
-from oyer.commands.scaffold import params_text, template_files, write_project
 from oyer.processes import environment
 
 SETTINGS = {"tune.feature_sets": ["misc", "tfidf+misc"], "tune.trials": 2, "tune.folds": 3}
@@ -48,12 +48,6 @@ def outcome(project):
     return stored | {"predictions": (project / "predictions" / "eval-probabilities.csv").read_text()}
 
 
-def new(folder):
-    write_project(folder, template_files(params_text(SETTINGS)))
-    subprocess.run(["git", "init", "--quiet"], cwd=folder, check=True)
-    return folder
-
-
 def finish(project):
     done = subprocess.run(["dvc", "repro"], cwd=project, env=environment(), capture_output=True, text=True)
     return done.stderr[-500:] if done.returncode else outcome(project)
@@ -63,10 +57,10 @@ def main(count):
     chance, good = random.Random(0), 0
     with tempfile.TemporaryDirectory() as work:
         started = time.monotonic()
-        expected = finish(new(Path(work, "unbroken")))
+        expected = finish(new_project(Path(work, "unbroken"), SETTINGS))
         duration = time.monotonic() - started
         for number in range(count):
-            project, moment = new(Path(work, str(number))), chance.uniform(0, duration)
+            project, moment = new_project(Path(work, str(number)), SETTINGS), chance.uniform(0, duration)
             sent = chance.choice([signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
             whole_group = sent == signal.SIGINT or chance.random() < 0.5
             left = interrupt(project, sent, whole_group, lambda moment=moment: time.sleep(moment), environment())

@@ -1,33 +1,47 @@
 """Wall time and peak memory of a command with all its child processes."""
 
 import contextlib
+import re
 import subprocess
-import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import psutil
 
+from oyer.processes import environment
+
 
 @dataclass(frozen=True)
 class Measurement:
+    """`stages` has the seconds of each DVC stage that ran."""
+
     seconds: float
     peak_gb: float
     output: str
+    stages: dict
 
 
-def measure(command, **options):
-    """Memory is the proportional set size summed over the process tree, so shared pages count once."""
-    with tempfile.TemporaryFile("w+") as output:
-        started, peak = time.perf_counter(), 0
-        process = psutil.Popen([str(part) for part in command], stdout=output, stderr=subprocess.STDOUT, **options)
+def memory(process):
+    """The proportional set size in GB, summed over the process tree, so that shared pages count once."""
+    return sum(member.memory_full_info().pss for member in [process, *process.children(recursive=True)]) / 1e9
+
+
+def measure(command, cwd=None, **variables):
+    piped = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+    started, peak = time.perf_counter(), 0
+    process = psutil.Popen([str(part) for part in command], cwd=cwd, env=environment() | variables, **piped)
+    with ThreadPoolExecutor(1) as thread:
+        reading = thread.submit(lambda: [(time.perf_counter(), line) for line in process.stdout])
         while process.poll() is None:
             with contextlib.suppress(psutil.Error):
-                peak = max(peak, sum(p.memory_full_info().pss for p in [process, *process.children(recursive=True)]))
+                peak = max(peak, memory(process))
                 process.wait(0.5)
-        seconds = time.perf_counter() - started
-        output.seek(0)
-        text = output.read()
+        ended = time.perf_counter()
+    output = "".join(line for _, line in reading.result())
     if process.returncode:
-        raise RuntimeError(f"{command} failed:\n{text[-3000:]}")
-    return Measurement(seconds, peak / 1e9, text)
+        raise RuntimeError(f"{command} failed:\n{output[-3000:]}")
+    starts = {found[1]: at for at, line in reading.result() if (found := re.match(r"Running stage '(\w+)'", line))}
+    ends = [*starts.values(), ended][1:]
+    stages = {name: end - start for (name, start), end in zip(starts.items(), ends, strict=True)}
+    return Measurement(ended - started, peak, output, stages)

@@ -1,25 +1,22 @@
-"""Synthetic tables, small searches, and real projects and servers for the tests."""
+"""Synthetic tables, small searches, and real projects for the tests."""
 
 import json
 import os
 import shutil
-import socket
 import subprocess
 import time
 from concurrent.futures import Future
-from contextlib import contextmanager, suppress
 
 import numpy as np
 import pandas as pd
-import psutil
 import requests
 from mlflow import MlflowClient
+from servers import variables
 
 from oyer.commands.scaffold import params_text, template_files, write_project
 from oyer.data.dataset import Dataset, File
 from oyer.data.tables import clean_splits
 from oyer.features.sets import resolve
-from oyer.processes import environment
 from oyer.search.executor import Executor
 from oyer.search.problem import Problem
 from oyer.search.runner import Runner
@@ -113,10 +110,6 @@ def winner_of(found):
     return found.models[found.result.winner.model].predictor()
 
 
-def variables(**more):
-    return {k: v for k, v in environment().items() if k != "MLFLOW_TRACKING_URI" and not k.startswith("_MLFLOW")} | more
-
-
 def shell(*command, cwd=None, code=0, env=None):
     """The command's output. It must exit with `code`, and never with a traceback."""
     done = subprocess.run(
@@ -158,48 +151,6 @@ def client_of(folder):
 def runs_of(client, name="sample", level=None):
     runs = client.search_runs([client.get_experiment_by_name(name).experiment_id], max_results=5000)
     return [run for run in runs if level in (None, run.data.tags.get("oyer.level"))]
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return server.getsockname()[1]
-
-
-@contextmanager
-def running(*command, cwd=None, env=None):
-    """A process that is ended afterwards, with all that it started."""
-    process = psutil.Popen([str(part) for part in command], cwd=cwd, env=env or variables(), stdout=subprocess.DEVNULL)
-    try:
-        yield process
-    finally:
-        with suppress(psutil.NoSuchProcess):
-            for member in [*process.children(recursive=True), process]:
-                with suppress(psutil.NoSuchProcess):
-                    member.kill()
-        process.wait()
-
-
-def wait_until(condition, seconds=90):
-    deadline = time.monotonic() + seconds
-    while not condition():
-        assert time.monotonic() < deadline, "It did not happen in time."
-        time.sleep(0.05)
-
-
-@contextmanager
-def server(*command, port=None, **options):
-    """Yield the server's address once it answers."""
-    port = port or free_port()
-    address = f"http://127.0.0.1:{port}"
-
-    def answers():
-        assert process.poll() is None, "The server ended."
-        with suppress(requests.ConnectionError):
-            return requests.get(f"{address}/health", timeout=30).ok
-
-    with running(*command, "--port", port, **options) as process:
-        wait_until(answers)
-        yield address
 
 
 def ask(address, **request):

@@ -8,8 +8,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from servers import server, variables
 from sklearn.datasets import load_diabetes
-from support import ask, client_of, read, records, runs_of, server, shell, table, variables
+from support import ask, client_of, read, records, runs_of, shell, table
 
 import oyer
 from oyer.commands.scaffold import write_project
@@ -97,7 +98,7 @@ def test_the_server_the_command_and_python_agree_with_the_eval_file(churn, insta
     shell(installed[0], "predict", tmp_path / "rows.xlsx", "--out", tmp_path / "out.csv", cwd=project, env=installed[1])
     pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "out.csv"), expected)
     pd.testing.assert_frame_equal(oyer.load(project).predictor.predict(frame[:30]), expected.iloc[:, 1:])
-    with server(installed[0], "serve", cwd=project, env=installed[1]) as address:
+    with server(installed[0], "serve", cwd=project, env=installed[1]) as (address, _):
         pd.testing.assert_frame_equal(ask(address, json=records(frame[:30])), expected.iloc[:, 1:])
     frame.drop(columns="refund").to_csv(tmp_path / "short.csv")
     assert "no column 'refund'" in shell(
@@ -152,7 +153,7 @@ def test_python_fits_a_regression_that_beats_the_mean_and_serves(tmp_path):
     scores = result.leaderboard.set_index("family")["test"]
     assert result.metrics["metric"] == "neg_mean_absolute_error"
     assert scores.iloc[0] > scores["baseline"] + 10
-    with server("oyer", "serve", cwd=result.folder) as address:
+    with server("oyer", "serve", cwd=result.folder) as (address, _):
         np.testing.assert_allclose(
             ask(address, json=records(frame[:5]))["label"], result.predictor.predict(frame[:5])["label"]
         )

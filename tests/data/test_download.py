@@ -3,7 +3,7 @@ import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
-from support import free_port
+from servers import free_port
 
 from oyer.data.dataset import Dataset, built_in
 from oyer.data.download import download

@@ -34,6 +34,7 @@ def trials(folder, markup, **options):
         f"{GUILTY}. Aged 17.",
         f"GUILTY. Aged 17. {GUILTY}",
         f"NOT {GUILTY}",
+        f"GUIL<hi/>TY. {GUILTY}",
         f"ACQUITTED on one count. {GUILTY}",
         f'<rs type="punishmentDescription">Whipped</rs> {GUILTY}',
     ],

@@ -4,11 +4,15 @@ import shutil
 import signal
 import sqlite3
 import sys
+import time
 from contextlib import closing
+from pathlib import Path
 
 import pytest
+import requests
 from kills import interrupt, outcome
-from support import QUICK, client_of, commit, new_project, read, runs_of, set_params, shell, variables, wait_until
+from servers import running, server, variables, wait_until
+from support import QUICK, client_of, commit, new_project, read, runs_of, set_params, shell
 
 SETTINGS = QUICK | {"tune.families": ["logistic_regression", "random_forest"], "tune.trials": 4}
 
@@ -86,12 +90,44 @@ def test_a_second_clone_reaches_the_same_champion_without_training(unbroken, cop
     assert outcome(tmp_path / "second") == outcome(unbroken)
 
 
-def test_a_full_disk_is_named_and_the_predictions_stay(unbroken, copy):
-    code = "import errno, pandas, oyer.cli\n"
-    code += "def full(*given, **options): raise OSError(errno.ENOSPC, 'No space left on device')\n"
-    code += "pandas.DataFrame.to_csv = full\nraise SystemExit(oyer.cli.main(['stage', 'predict']))"
-    assert "The disk is full" in shell(sys.executable, "-c", code, cwd=copy, code=2)
+@pytest.mark.parametrize(("stage", "most_bytes"), [("tune", 2000), ("register", 100_000), ("predict", 2000)])
+def test_a_write_that_the_system_refuses_is_named_and_the_champion_stays(unbroken, copy, stage, most_bytes):
+    """A limit on the size of files fails a write midway, as a full disk does."""
+    set_params(copy, SETTINGS | {"seed": 1})
+    if stage == "register":
+        shell("oyer", "stage", "tune", cwd=copy)
+    assert "disk is full" in shell("prlimit", f"--fsize={most_bytes}", "oyer", "stage", stage, cwd=copy, code=2)
     assert outcome(copy) == outcome(unbroken)
+    assert not list(copy.rglob(".partial-*"))
+    shell("oyer", "predict", "data/raw/synthetic-06.xml", "--out", "answers.csv", cwd=copy)
+
+
+def test_a_second_run_is_turned_away_and_an_open_ui_disturbs_nothing(unbroken, copy):
+    for path in (copy / ".oyer/fits", copy / ".dvc/cache", copy / "models"):
+        shutil.rmtree(path)
+    with server("oyer", "ui", cwd=copy) as (address, _), running("dvc", "repro", cwd=copy) as first:
+        wait_until(lambda: list(copy.glob(".oyer/fits/*/*")))
+        assert "is busy" in shell("dvc", "repro", cwd=copy, code=255)
+        while first.poll() is None:
+            search = {"experiment_ids": ["1"], "max_results": 10}
+            assert requests.post(f"{address}/api/2.0/mlflow/runs/search", json=search, timeout=60).json()["runs"]
+            time.sleep(0.2)
+        assert first.returncode == 0
+    assert outcome(copy) == outcome(unbroken)
+
+
+def test_queued_experiments_run_at_once_and_log_to_the_real_store(copy):
+    for family in ("knn", "linear_svm"):
+        shell("dvc", "exp", "run", "--queue", "-S", f"tune.families=[{family}]", cwd=copy)
+    shell("dvc", "exp", "run", "--run-all", "--jobs", 2, cwd=copy)
+    client = client_of(copy)
+    assert {run.info.status for run in runs_of(client)} == {"FINISHED"}
+    assert len(runs_of(client, level="pipeline")) == 3
+    versions = client.search_model_versions()
+    best = max(versions, key=lambda version: float(version.tags["oyer.cv"]))
+    assert (len(versions), client.get_model_version_by_alias("sample", "champion").version) == (3, best.version)
+    for version in versions:
+        assert Path(client.get_model_version_download_uri("sample", version.version), "MLmodel").is_relative_to(copy)
 
 
 def test_a_model_loads_where_oyer_cannot_be_imported(unbroken):

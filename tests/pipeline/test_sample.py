@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 import pytest
 import requests
-from support import ask, client_of, commit, new_project, read, records, runs_of, server, set_params, shell, variables
+from servers import server, variables
+from support import ask, client_of, commit, new_project, read, records, runs_of, set_params, shell
 
 from oyer.data.readers.proceedings import read_sitting
 from oyer.storage import package_path
@@ -112,7 +113,7 @@ def test_the_server_and_the_command_answer_as_the_eval_file_does(project, tmp_pa
     pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "answers.csv"), expected)
     with server(
         "mlflow", "models", "serve", "-m", "models:/sample@champion", "--env-manager", "local", cwd=project
-    ) as address:
+    ) as (address, _):
         split = {"columns": list(raw), "data": raw.astype(object).where(raw.notna(), None).to_numpy().tolist()}
         as_csv = {"data": raw.to_csv(index=False).encode(), "headers": {"Content-Type": "text/csv"}}
         for request in ({"json": records(raw)}, {"json": {"dataframe_split": split}}, as_csv):
@@ -141,7 +142,7 @@ def test_the_server_and_the_command_answer_as_the_eval_file_does(project, tmp_pa
 def test_trials_can_be_sorted_and_compared_across_studies_in_the_ui(project, page):
     client = client_of(project)
     trials = sorted(runs_of(client, level="trial"), key=lambda run: -run.data.metrics["cv_mean"])
-    with server("oyer", "ui", cwd=project) as address:
+    with server("oyer", "ui", cwd=project) as (address, _):
         view = "searchFilter=tags.%60oyer.level%60%3D'trial'&orderByKey=metrics.%60cv_mean%60&orderByAsc=false"
         page.goto(f"{address}/#/experiments/{trials[0].info.experiment_id}/runs?{view}")
         top = page.locator('[row-index="0"] a', has_text="#").first.inner_text(timeout=60_000)

@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from support import QUICK, ask, commit, free_port, new_project, read, records, server, shell, variables
+from servers import free_port, server, variables
+from support import QUICK, ask, commit, new_project, read, records, shell
 
 
 @pytest.fixture
@@ -52,7 +53,7 @@ def test_a_second_clone_serves_the_champion_from_the_shared_server(postgres, tmp
         shell("dvc", "pull", cwd=second)
         assert "Stage 'tune' didn't change" in shell("dvc", "repro", cwd=second, env=env)
         assert read(second / "predictions/champion.json")["version"] == "1"
-        with server("oyer", "serve", cwd=second, env=env) as address:
+        with server("oyer", "serve", cwd=second, env=env) as (address, _):
             answers = ask(address, json=records(pd.read_parquet(second / "data/clean/eval.parquet")))
     assert answers["label"].tolist() == pd.read_csv(first / "predictions/eval.csv")["label"].tolist()
     assert not list(tmp_path.glob("*/mlflow.db"))

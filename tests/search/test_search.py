@@ -1,3 +1,6 @@
+import threading
+import time
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -7,10 +10,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from optuna.trial import FixedTrial
+from servers import free_port, running, wait_until
 from sklearn.model_selection import cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
-from support import KINDS, cleaned, free_port, problem_of, runner_here, running, searched, table, wait_until, winner_of
+from support import KINDS, cleaned, problem_of, runner_here, searched, table, winner_of
 
 from oyer.errors import UserError
 from oyer.families import get_family
@@ -76,6 +80,10 @@ def alone(tmp_path_factory):
     return with_workers(tmp_path_factory.mktemp("alone"), workers=1)
 
 
+def local_workers():
+    return [worker for child in psutil.Process().children() for worker in child.children()]
+
+
 def killing(workers):
     """A progress callback that kills one of the workers, midway."""
     killed = []
@@ -89,9 +97,43 @@ def killing(workers):
 
 
 def test_two_workers_give_the_same_result_even_if_one_is_killed(tmp_path, alone):
-    progress, killed = killing(lambda: [worker for child in psutil.Process().children() for worker in child.children()])
+    progress, killed = killing(local_workers)
     assert essence(with_workers(tmp_path, progress, workers=2)) == essence(alone)
     assert killed
+
+
+def test_a_fit_that_keeps_killing_workers_fails_and_the_rest_go_on(tmp_path):
+    finished = threading.Event()
+
+    def kill_the_greedy():
+        while not finished.wait(0.05):
+            with suppress(psutil.NoSuchProcess):
+                for worker in local_workers():
+                    if worker.cpu_times().user > 1:
+                        worker.kill()
+
+    problem, feature_sets = problem_of(table(), folds=2)
+    endless = {"gradient_boosting": {"n_estimators": 10**9}}
+    settings = TuneSettings(families=["gradient_boosting", "svm"], fixed=endless, trials=1, workers=2)
+    threading.Thread(target=kill_the_greedy).start()
+    try:
+        with open_executor(problem, settings, tmp_path / "scratch") as executor:
+            result = search(Runner(problem, executor, tmp_path / "fits"), feature_sets, settings).result
+    finally:
+        finished.set()
+    assert result.winner.family == "svm"
+    assert result.studies[-1].note.startswith("every trial failed: its worker died 3 times")
+
+
+def test_a_worker_that_dies_between_fits_is_replaced(tmp_path):
+    problem, (features,) = problem_of(table())
+    recipe = Recipe(family="linear_svm", feature_set=features, params={"C": 1})
+    with open_executor(problem, TuneSettings(workers=1), tmp_path / "scratch") as executor:
+        runner = Runner(problem, executor, tmp_path / "fits")
+        for fold in range(3):
+            assert runner.run([Fit(recipe, fold)])[0].error is None
+            local_workers()[0].kill()
+            time.sleep(0.3 * fold)
 
 
 def test_a_dask_cluster_gives_the_same_result_even_if_a_worker_is_killed(tmp_path, alone):
@@ -154,7 +196,7 @@ def test_a_fit_that_would_overrun_the_budget_is_stopped(tmp_path):
         "the time budget ran out first"
     }
     assert found.result.winner.model
-    wait_until(lambda: not [worker for child in psutil.Process().children() for worker in child.children()])
+    wait_until(lambda: not local_workers())
 
 
 def test_a_trial_that_raises_is_recorded_and_the_study_goes_on(tmp_path):

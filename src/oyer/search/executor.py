@@ -6,6 +6,7 @@ import shutil
 import signal
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
+from concurrent.futures.process import BrokenProcessPool
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -29,7 +30,7 @@ class Executor:
 
     submit: Callable[[Fit], Future[Outcome]]
     slots: int
-    lost: type[Exception]
+    lost: type[Exception] | tuple[type[Exception], ...]
 
 
 def open_executor(problem: Problem, settings: TuneSettings, scratch: Path) -> AbstractContextManager[Executor]:
@@ -60,10 +61,19 @@ def local(problem: Problem, workers: int, scratch: Path) -> Iterator[Executor]:
     joblib.dump(problem, scratch / "problem")
     warm_up()
     context = multiprocessing.get_context("forkserver")
-    pool = pebble.ProcessPool(workers, initializer=_start_worker, initargs=[os.getpid(), scratch], context=context)
+    options = {"initializer": _start_worker, "initargs": [os.getpid(), scratch], "context": context}
+    pools = [pebble.ProcessPool(workers, **options)]
+
+    def submit(fit: Fit) -> Future[Outcome]:
+        # A pool gives up if a worker dies while no fit is running.
+        if not pools[-1].active:
+            pools.append(pebble.ProcessPool(workers, **options))
+        return pools[-1].schedule(_run, [fit])
+
     try:
-        yield Executor(lambda fit: pool.schedule(_run, [fit]), workers, pebble.ProcessExpired)
+        yield Executor(submit, workers, (pebble.ProcessExpired, BrokenProcessPool))
     finally:
-        pool.stop()
-        pool.join()
+        for pool in pools:
+            pool.stop()
+            pool.join()
         shutil.rmtree(scratch, ignore_errors=True)

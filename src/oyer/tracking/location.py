@@ -3,11 +3,12 @@
 import os
 import re
 import sqlite3
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 from urllib.parse import unquote
 
-from oyer.errors import UserError
+from oyer.errors import UserError, redact
 
 PATH_COLUMNS = {
     "experiments": ["artifact_location"],
@@ -31,16 +32,30 @@ def artifact_root(database: Path) -> Path:
     return database.parent / "mlruns"
 
 
+def store_error(uri: object, error: Exception) -> UserError:
+    cause = str(error).splitlines()[0][:300].rstrip(".")
+    advice = "Check whether the disk is full" if "disk" in cause else "Mend that"
+    return UserError(redact(f"The MLflow store at {uri} failed: {cause}. {advice}, and run again: no trial is lost."))
+
+
+@contextmanager
+def _transaction(database: Path) -> Iterator[sqlite3.Connection]:
+    try:
+        with closing(sqlite3.connect(database, timeout=60)) as connection, connection:
+            yield connection
+    except sqlite3.DatabaseError as error:
+        if error.sqlite_errorname.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR")):
+            raise UserError(
+                f"{database} is damaged ({error}). Move it away, and `dvc repro` will refill a new one."
+            ) from None
+        raise store_error(database, error) from None
+
+
 def query(database: Path, sql: str, *values: str | None) -> list[tuple[object, ...]]:
     if not database.exists():
         return []
-    try:
-        with closing(sqlite3.connect(database, timeout=60)) as connection:
-            return connection.execute(sql, values).fetchall()
-    except sqlite3.DatabaseError as error:
-        raise UserError(
-            f"{database} is damaged ({error}). Move it away, and `dvc repro` will refill a new one."
-        ) from None
+    with _transaction(database) as connection:
+        return connection.execute(sql, values).fetchall()
 
 
 def relocate(home: Path) -> None:
@@ -50,7 +65,7 @@ def relocate(home: Path) -> None:
     locations = (str(row[0]) for row in query(database, "SELECT artifact_location FROM experiments"))
     roots = {found[1] for location in locations if (found := re.fullmatch(r"((?:file://)?/.*/mlruns)/[^/]+", location))}
     if moved := roots - {new, artifact_root(database).as_uri()}:
-        with closing(sqlite3.connect(database, timeout=60)) as connection, connection:
+        with _transaction(database) as connection:
             for old in moved:
                 for table, column in ((table, c) for table, columns in PATH_COLUMNS.items() for c in columns):
                     connection.execute(

@@ -16,9 +16,9 @@ from mlflow.entities import Metric, Param, Run, RunTag
 from mlflow.exceptions import MlflowException
 from mlflow.store.db.utils import _initialize_tables
 
-from oyer.errors import UserError, redact
+from oyer.errors import redact
 from oyer.storage import FORMAT, check_format, replacing
-from oyer.tracking.location import artifact_root, database_path, relocate, tracking_uri
+from oyer.tracking.location import artifact_root, database_path, relocate, store_error, tracking_uri
 
 KEY, PARENT = "oyer.key", "mlflow.parentRunId"
 
@@ -112,11 +112,6 @@ def if_present(get: Callable[[str], Any], name: str) -> Any:
         return None
 
 
-def store_error(uri: str, error: Exception) -> UserError:
-    cause = str(error).splitlines()[0][:300]
-    return UserError(redact(f"The MLflow store at {uri} failed: {cause} Mend that, and run again: no trial is lost."))
-
-
 @contextmanager
 def _pointed_at(uri: str) -> Iterator[None]:
     """`models:/` URIs are resolved through MLflow's global state. A notebook gets its own back afterwards."""
@@ -129,7 +124,7 @@ def _pointed_at(uri: str) -> Iterator[None]:
     theirs = {name: os.environ.get(name) for name in [*ours, "MLFLOW_TRACKING_URI"]}
     os.environ.update(ours)
     mlflow.set_tracking_uri(uri)
-    logging.disable(logging.WARNING)
+    logging.disable(logging.ERROR)
     try:
         yield
     finally:

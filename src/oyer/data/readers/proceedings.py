@@ -85,13 +85,14 @@ def _account(div: etree._Element, defendant: etree._Element, outcome: etree._Ele
     if outcome is not None:
         outcome.text = OUTCOME_MARK + (outcome.text or "")
     before, _, after = etree.tostring(div, method="text", encoding="unicode", with_tail=False).partition(OUTCOME_MARK)
-    # The search runs across the tag, which sometimes opens between NOT and GUILTY.
-    if printed := PRINTED_VERDICT.search(before + after.lstrip()[: len("GUILTY")]):
-        before = before[: printed.start()]
     opening, _, rest = before.partition(NAME_START)
     name, _, rest = rest.partition(NAME_END)
-    aside = re.match(r"[\s,]*(\([^)]{0,40}\)|aged\s+[\w-]+)", rest, re.IGNORECASE)
-    return " ".join((opening + name + rest).replace(NAME_END, "").split()), name + (aside[0] if aside else "")
+    text, name_end = opening + name + rest, len(opening + name)
+    # The search runs across the tag, which sometimes opens between NOT and GUILTY.
+    if printed := PRINTED_VERDICT.search(text + after.lstrip()[: len("GUILTY")]):
+        text = text[: printed.start()]
+    aside = re.match(r"[\s,]*(\([^)]{0,40}\)|aged\s+[\w-]+)", text[name_end:], re.IGNORECASE)
+    return " ".join(text.split()), text[len(opening) : name_end] + (aside[0] if aside else "")
 
 
 def _is_printed(age: str, heading: str) -> bool:
