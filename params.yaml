@@ -1,6 +1,7 @@
 # Edit and run `dvc repro`, or try a change with `dvc exp run -S tune.trials=20`.
 
-# sample (synthetic), old-bailey, old-bailey-2020, reuters, adult, banknote, skin, wheat-seeds, or a dataset YAML.
+# sample (synthetic), old-bailey, old-bailey-2020, reuters, adult, banknote, letter, mammography, skin, wheat-seeds,
+# or a dataset YAML.
 dataset: sample
 # A folder with your own copy of the raw files, read in place of the download.
 source: null

@@ -6,10 +6,7 @@ DATA holds a folder for each data set, and glove/ with word vectors. Results are
 run that is already there is not repeated: delete its line to measure it again.
 """
 
-import argparse
-import csv
 import json
-import os
 import re
 import shutil
 import subprocess
@@ -20,25 +17,14 @@ from pathlib import Path
 import pandas as pd
 from inputs import write_inputs
 from measure import measure
-from summary import RUNS, summarise
+from pages import record
+from projects import absolute, parser, read, reproduce
+from summary import summarise
 from tables import TABLES
 
-from oyer.commands.scaffold import params_text, template_files, write_project
 from oyer.processes import environment
 
 HERE = Path(__file__).parent
-FIELDS = [
-    "system",
-    "dataset",
-    "budget",
-    "seed",
-    "seconds",
-    "peak_gb",
-    "accuracy",
-    "predict_seconds",
-    "search_seconds",
-    "cv",
-]
 BAILEY_BUDGETS = {
     ("oyer", "old-bailey-2020"): ["default", 30, 120, 300],
     ("oyer", "old-bailey"): ["default", 65],
@@ -62,18 +48,14 @@ def run_oyer(name, budget, seed, data, work):
         for file in files:
             pd.read_parquet(inputs(name, data, work) / f"{file.stem}.parquet").to_csv(file, index=False)
         options = ["--target", "label", "--metric", "accuracy", "--time-budget", budget, "--seed", seed]
-        found = measure(["oyer", "run", files[0], "--test", files[1], "--out", project, *options], env=environment())
+        found = measure(["oyer", "run", files[0], "--test", files[1], "--out", project, *options])
     else:
-        vectors = next((data / "glove").iterdir())
-        settings = {"dataset": name, "source": str(data / name), "vectors": str(vectors), "seed": seed}
-        settings["tune.time_budget"] = None if budget == "default" else budget
-        write_project(project, template_files(params_text(settings)))
-        subprocess.run(["git", "init", "--quiet"], cwd=project, check=True)
-        found = measure(["dvc", "repro"], cwd=project, env=environment())
-    metrics = json.loads((project / "reports" / "metrics.json").read_text())
+        settings = {"vectors": str(next((data / "glove").iterdir())), "seed": seed}
+        found = reproduce(project, name, data, settings | {"tune.time_budget": None if budget == "default" else budget})
+    metrics = read(project / "reports" / "metrics.json")
     searched = float(re.search(r"trials in ([\d.]+) s", found.output)[1])
     scores = {"accuracy": metrics["test"]["accuracy"], "cv": metrics["cv"]["accuracy"]}
-    return {"seconds": found.seconds, "peak_gb": found.peak_gb, "search_seconds": searched} | scores
+    return {"seconds": found.seconds, "peak_gb": found.peak_gb, "search_seconds": searched} | scores | found.stages
 
 
 def inputs(name, data, work):
@@ -95,34 +77,23 @@ def run_other(system, name, budget, seed, data, work, peers):
             )
         command = [peers / "bin" / "python", HERE / "peers.py", system, folder, budget, seed]
     with tempfile.TemporaryDirectory() as scratch:
-        found = measure(command, cwd=scratch, env=os.environ | {"TMPDIR": scratch})
+        found = measure(command, cwd=scratch, TMPDIR=scratch)
     result = [line for line in found.output.splitlines() if line.startswith('{"')][-1]
     return json.loads(result) | {"peak_gb": found.peak_gb}
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--only", default="", help="a regular expression for SYSTEM,DATASET,BUDGET,SEED")
-    parser.add_argument("--work", type=Path, default=Path(tempfile.gettempdir(), "oyer-benchmark"))
-    parser.add_argument("--peers", type=Path, default=HERE.parent / ".venv-peers", help="the peers' environment")
-    options = parser.parse_args()
-    places = options.data.resolve(), options.work.resolve()
+    arguments = parser(__doc__)
+    arguments.add_argument("--peers", type=absolute, default=HERE.parent / ".venv-peers", help="the peers' environment")
+    options = arguments.parse_args()
     options.work.mkdir(parents=True, exist_ok=True)
-    if not RUNS.exists():
-        RUNS.write_text(",".join(FIELDS) + "\n")
-    for cell in CELLS:
-        key = ",".join(map(str, cell))
-        if re.search(options.only, key) and f"\n{key}," not in RUNS.read_text():
-            found = (
-                run_oyer(*cell[1:], *places)
-                if cell[0] == "oyer"
-                else run_other(*cell, *places, options.peers.resolve())
-            )
-            row = dict(zip(FIELDS, cell, strict=False)) | {name: round(value, 4) for name, value in found.items()}
-            with RUNS.open("a", newline="") as file:
-                csv.DictWriter(file, FIELDS, lineterminator="\n").writerow(row)
-            print(row, flush=True)
+
+    def run(system, dataset, budget, seed):
+        given = dataset, budget, seed, options.data, options.work
+        return run_oyer(*given) if system == "oyer" else run_other(system, *given, options.peers)
+
+    cells = [dict(zip(["system", "dataset", "budget", "seed"], cell, strict=True)) for cell in CELLS]
+    record("runs", cells, run, options.only)
     summarise()
 
 

@@ -1,19 +1,11 @@
 """Write the measured runs into docs/benchmarks.md as tables, and draw accuracy against time."""
 
-import re
-from pathlib import Path
-
 import pandas as pd
 from matplotlib.figure import Figure
+from pages import DOCS, RESULTS, write_table
 
-RUNS = Path(__file__).parent / "results" / "runs.csv"
-DOCS = Path(__file__).parent.parent / "docs"
 NAMES = {"oyer": "Oyer", "autogluon": "AutoGluon", "flaml": "FLAML", "plain": "Plain script (extrapolated)"}
 COLOURS = {"oyer": "#1f5f8b", "autogluon": "#c8641e", "flaml": "#5d8a3a"}
-
-
-def markdown(header, rows):
-    return "\n".join("| " + " | ".join(row) + " |" for row in [header, ["---"] * len(header), *rows])
 
 
 def shown(value, form):
@@ -36,9 +28,7 @@ def bailey_table(runs):
                 ", ".join(f"{value:.1f}" for value in accuracy.dropna()),
             ]
         )
-    return markdown(
-        ["Data", "System", "Budget", "Wall", "Of it, search", "Peak memory", "Test accuracy", "By seed"], rows
-    )
+    return ["Data", "System", "Budget", "Wall", "Of it, search", "Peak memory", "Test accuracy", "By seed"], rows
 
 
 def tables_table(runs):
@@ -52,7 +42,7 @@ def tables_table(runs):
         [name, *(f"{accuracy.at[name, s]:.2%} in {seconds.at[name, s]:.0f} s" for s in systems), f"{lead[name]:+.2f}"]
         for name in accuracy.index
     ]
-    return markdown(["Data", *map(NAMES.get, systems), "Lead over the better peer"], rows)
+    return ["Data", *map(NAMES.get, systems), "Lead over the better peer"], rows
 
 
 def plot(runs):
@@ -71,16 +61,14 @@ def plot(runs):
 
 
 def summarise():
-    runs = pd.read_csv(RUNS, dtype={"budget": str})
+    runs = pd.read_csv(RESULTS / "runs.csv", dtype={"budget": str})
     order = {"system": list(NAMES).index, "budget": lambda budget: 0 if budget == "default" else int(budget)}
     runs = runs.sort_values(
         ["dataset", "system", "budget", "seed"], key=lambda c: c.map(order[c.name]) if c.name in order else c
     )
     is_bailey = runs["dataset"].str.startswith("old-bailey")
-    page = (DOCS / "benchmarks.md").read_text()
-    for name, table in {"bailey": bailey_table(runs[is_bailey]), "tables": tables_table(runs[~is_bailey])}.items():
-        page = re.sub(f"(<!-- {name} -->\n).*?(<!-- end -->)", rf"\g<1>{table}\n\g<2>", page, flags=re.DOTALL)
-    (DOCS / "benchmarks.md").write_text(page)
+    write_table("benchmarks.md", "bailey", *bailey_table(runs[is_bailey]))
+    write_table("benchmarks.md", "tables", *tables_table(runs[~is_bailey]))
     plot(runs[is_bailey])
 
 

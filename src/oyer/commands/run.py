@@ -9,7 +9,7 @@ from typing import Any
 import yaml
 
 from oyer.commands.declare import Choices, decisions_text, declaration_text, declare
-from oyer.commands.scaffold import check_folder, params_text, template_files, write_project
+from oyer.commands.scaffold import check_folder, params_text, pipeline_text, template_files, write_project
 from oyer.data.dataset import Split
 from oyer.errors import UserError, listing, quote
 from oyer.processes import environment
@@ -60,11 +60,7 @@ def plan_project(
     check_folder(out)
     params = params_text({"dataset": "dataset.yaml", "source": SOURCE, **settings})
     content, tables = declare(paths, chosen, yaml.safe_load(params)["seed"])
-    files = template_files(params) | {"dataset.yaml": declaration_text(content)}
-    # As a dependency, the user's data is versioned on each run, and reaches clones and queued experiments.
-    files["dvc.yaml"] = str(files["dvc.yaml"]).replace(
-        "    always_changed: true\n", f"    always_changed: true\n    deps: [{SOURCE}]\n"
-    )
+    files = template_files(params) | {"dataset.yaml": declaration_text(content), "dvc.yaml": pipeline_text(SOURCE)}
     files |= {f"{SOURCE}/{file['path']}": paths[file["split"]] for file in content["files"]}
     return files, decisions_text(tables)
 

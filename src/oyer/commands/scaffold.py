@@ -7,7 +7,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ruamel.yaml import YAML
+import yaml
+from ruamel.yaml import YAML, YAMLError
 
 from oyer.errors import UserError, listing
 from oyer.stages.project import Params
@@ -28,26 +29,40 @@ def _template(name: str) -> str:
     return package_path("template", name).read_text(encoding="utf-8")
 
 
-def params_text(settings: Mapping[str, Any]) -> str:
-    """The commented params.yaml, with the given dotted keys changed."""
+def _edited(name: str, settings: Mapping[str, Any]) -> str:
+    """A YAML template with its comments, and the given dotted keys changed."""
     editor = YAML()
     editor.width = 200
+    editor.indent(sequence=4, offset=2)
     editor.representer.add_representer(
         type(None), lambda writer, _: writer.represent_scalar("tag:yaml.org,2002:null", "null")
     )
-    params = editor.load(_template("params.yaml"))
+    content = editor.load(_template(name))
     for key, value in settings.items():
         *sections, last = key.split(".")
-        section = params
-        for name in sections:
-            section = section.setdefault(name, {})
+        section = content
+        for part in sections:
+            section = section.setdefault(part, {})
             if not isinstance(section, dict):
-                raise UserError(f"{key} is not a key of params.yaml: {name} has no keys under it.")
+                raise UserError(f"{key} is not a key of {name}: {part} has no keys under it.")
         section[last] = list(value) if isinstance(value, tuple) else value
-    Params.parse(params, "The settings")
     text = io.StringIO()
-    editor.dump(params, text)
+    try:
+        editor.dump(content, text)
+    except YAMLError as error:
+        raise UserError(f"The settings have a value that {name} cannot hold: {error}") from None
     return text.getvalue()
+
+
+def params_text(settings: Mapping[str, Any]) -> str:
+    text = _edited("params.yaml", settings)
+    Params.parse(yaml.safe_load(text), "The settings")
+    return text
+
+
+def pipeline_text(source: str) -> str:
+    """As a dependency, the user's data is versioned on each run, and reaches clones and queued experiments."""
+    return _edited("dvc.yaml", {"stages.watch.deps": [source]})
 
 
 def template_files(params: str) -> dict[str, str | Path]:

@@ -22,11 +22,11 @@ def run(project: Project) -> None:
         generated = Path(temporary) if is_generated(project) else None
         if generated:
             write_sample(generated)
-        files = gather(origin(project, generated), project.raw, project.declared.title)
+        files = _gather(origin(project, generated), project.raw, project.declared.title)
     print(f"{project.declared.title}: {files:,} raw file{'s' * (files != 1)}")
 
 
-def gather(found: Origin, raw: Path, title: str) -> int:
+def _gather(found: Origin, raw: Path, title: str) -> int:
     """Return the number of files."""
 
     def fetch(file: File, setting: str = "source") -> dict[str, Any]:
