@@ -82,7 +82,7 @@ def coordinating(project):
     """With every fit in the cache, a search is the coordinator's work alone."""
     dataset = read_dataset(project)
     feature_sets, _ = chosen_feature_sets(dataset, project.feature_sets)
-    with open_runner(project, load_problem(project, dataset, feature_sets)) as runner:
+    with open_runner(project, load_problem(project, dataset, feature_sets), feature_sets) as runner:
         started = time.perf_counter()
         studies = search(runner, feature_sets, project.params.tune).result.studies
         seconds = time.perf_counter() - started

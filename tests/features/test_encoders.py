@@ -20,7 +20,7 @@ def matrix(frame, part, style="linear", vectors=None, **more):
 
 
 def test_counts_agree_with_scikit_learn_across_batches(monkeypatch):
-    monkeypatch.setattr(terms, "BATCH", 7)
+    monkeypatch.setattr(terms, "BATCH_BYTES", 300)
     texts = [*table(30)["note"], "", "Café—café, CAFÉ!", "one"]
     words, pairs = terms.count_words(texts, (), with_pairs=True)
     vectoriser = CountVectorizer(token_pattern=r"\w+|[—,!]", vocabulary=[name for name in words.names if name])

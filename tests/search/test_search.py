@@ -21,6 +21,7 @@ from oyer.families import get_family
 from oyer.features.encoder import Encoder, model_input
 from oyer.features.rows import prepare
 from oyer.features.sets import make_encoders
+from oyer.search import memory
 from oyer.search.ensemble import select_ensemble
 from oyer.search.executor import open_executor
 from oyer.search.problem import Fit
@@ -216,6 +217,18 @@ def test_a_trial_that_raises_is_recorded_and_the_study_goes_on(tmp_path):
 def test_a_pairing_that_cannot_work_is_skipped_with_the_reason(tmp_path):
     found = searched(table(task="regression"), tmp_path, tune={"families": ["svm", "id3"]}, task="regression")
     assert (found.result.studies[-1].state, found.result.studies[-1].note) == ("skipped", "id3 does not do regression")
+
+
+def test_a_fit_too_large_for_the_machine_is_skipped_and_a_large_one_gets_it_alone(tmp_path, monkeypatch):
+    problem, (features,) = problem_of(table())
+    families = ["logistic_regression", "decision_tree"]
+    binned, plain = (memory.fit_bytes(problem, family, features) for family in families)
+    assert binned > 2 * plain
+    monkeypatch.setattr(memory, "machine_bytes", lambda: plain + 1)
+    assert memory.affordable_workers(problem, families, [features]) == 1
+    result = searched(table(), tmp_path, tune={"families": families}).result
+    assert result.winner.family == "decision_tree"
+    assert result.studies[-1].note.startswith("a fit would need about")
 
 
 def test_an_ensemble_of_noise_does_not_gain_from_the_folds_that_score_it():

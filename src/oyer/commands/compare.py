@@ -96,7 +96,7 @@ def _partition(
     dataset = declared if set(classes) == set(declared.classes) else declared.model_copy(update={"classes": classes})
     feature_sets, _ = chosen_feature_sets(dataset, project.feature_sets)
     problem = load_problem(project, dataset, feature_sets, train, is_part=True)
-    with open_runner(project, problem) as runner:
+    with open_runner(project, problem, feature_sets) as runner:
         found = search(runner, feature_sets, project.params.tune.model_copy(update={"ensemble": False}))
     metric, truth = problem.metric, problem.task.encode(test[dataset.target])
     for study in {s.family: s for s in reversed(found.result.ranked) if s.family != BASELINE}.values():

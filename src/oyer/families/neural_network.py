@@ -47,8 +47,8 @@ class Network(ClassifierMixin, BaseEstimator):
         checked, trained = np.split(random.permutation(len(y)), [max(1, len(y) // 10)])
         best, waited = np.inf, 0
         for _ in range(MOST_EPOCHS):
-            # Small data is passed over several times, so that an epoch is always enough to show progress.
-            epoch = np.resize(random.permutation(trained), max(len(trained), 20 * BATCH))
+            # Small data is passed over several times and large data in part, so that an epoch shows progress.
+            epoch = np.resize(random.permutation(trained), np.clip(len(trained), 20 * BATCH, 500 * BATCH))
             for rows in np.array_split(epoch, len(epoch) // BATCH):
                 kept = (random.random((len(rows), self.hidden), dtype=np.float32) >= self.dropout) / np.float32(
                     1 - self.dropout

@@ -34,7 +34,7 @@ class Misc(Encoder):
         self.mean_ = centred.mean(axis=0)
         self.spread_ = np.where(centred.std(axis=0) > 1e-12, centred.std(axis=0), 1)
         self.edges_ = []
-        if self.style == "counts" or (self.style == "linear" and numbers.shape[1] <= MOST_BINNED_COLUMNS):
+        if _is_binned(numbers.shape[1], self.style):
             self.edges_ = [_edges(column[~gap]) for column, gap in zip(centred.T, gaps.T, strict=True)]
         self.levels_ = [self._levels(terms) for terms in categories]
         self.sparse_ = sum(len(hot) for hot, _, _ in self.levels_) > MOST_DENSE_LEVELS
@@ -79,6 +79,19 @@ class Misc(Encoder):
     def _centred(self, numbers: np.ndarray) -> np.ndarray:
         """A gap becomes the median. Centring keeps float32 from losing the small digits of large numbers."""
         return np.asarray(np.round(np.nan_to_num(numbers - self.median_).clip(-1e30, 1e30) / self.step_) * self.step_)
+
+
+def most_cells(columns: list[np.ndarray | Terms], style: Style) -> int:
+    """About the most values that these prepared columns become in one row."""
+    numbers = sum(column.shape[1] for column in columns if not isinstance(column, Terms))
+    most = MOST_TREE_LEVELS if style == "tree" else MOST_LEVELS
+    levels = [min(len(column.keys), most) for column in columns if isinstance(column, Terms)]
+    hot = sum(levels) if sum(levels) <= MOST_DENSE_LEVELS else len(levels)
+    return numbers * (2 * BINS if _is_binned(numbers, style) else 1) + hot
+
+
+def _is_binned(numbers: int, style: Style) -> bool:
+    return style == "counts" or (style == "linear" and numbers <= MOST_BINNED_COLUMNS)
 
 
 def _step(centred: np.ndarray) -> float:

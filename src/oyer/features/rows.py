@@ -1,6 +1,6 @@
 """The work that depends on one row alone. It is done once, and every fold and model shares it."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,7 +18,7 @@ Key = tuple[str, ...]
 class Rows:
     """Prepared columns: arrays of numbers, and Terms. Indexing chooses rows, and copies only what is then read."""
 
-    prepared: Mapping[Key, Any]
+    prepared: dict[Key, Any]
     size: int
     chosen: np.ndarray | None = None
 

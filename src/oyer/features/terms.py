@@ -3,10 +3,9 @@
 import hashlib
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -20,7 +19,7 @@ from oyer.errors import UserError, quote
 MARKS = ".,;?!()—"
 SPACED = bytes(byte if byte > 127 or chr(byte).isalnum() or chr(byte) in MARKS else 32 for byte in range(256))
 NOT_ASCII = re.compile(r"[^\x00-\x7f]")
-BATCH = 1000
+BATCH_BYTES = 3_000_000
 MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -78,9 +77,12 @@ def _shared(ours: np.ndarray, theirs: np.ndarray) -> tuple[np.ndarray, np.ndarra
     return found, places[found]
 
 
-def keys_of(names: Iterable[str]) -> np.ndarray:
-    hashes = b"".join([hashlib.blake2b(name.encode(errors="replace"), digest_size=8).digest() for name in names])
-    return np.frombuffer(hashes, dtype="<u8")
+def _hash(name: str) -> bytes:
+    return hashlib.blake2b(name.encode(errors="replace"), digest_size=8).digest()
+
+
+def keys_of(names: Iterable[str], hashed: Callable[[str], bytes] = _hash) -> np.ndarray:
+    return np.frombuffer(b"".join(map(hashed, names)), dtype="<u8")
 
 
 def _count(
@@ -117,13 +119,22 @@ def spaced(text: str) -> bytes:
 
 def count_words(texts: Iterable[str], dropped: Sequence[str], with_pairs: bool) -> tuple[Terms, Terms | None]:
     """The words of each text and, if asked for, its pairs of neighbouring words."""
-    remaining = iter(texts)
-    batches: list[tuple[Terms, Terms | None]] = []
-    # Counting takes about 60 bytes a word, so it goes a batch at a time.
-    while len(batch := [spaced(text) for text in islice(remaining, BATCH)]) or not batches:
-        batches.append(_count_batch(batch, dropped, with_pairs))
-    words, pairs = zip(*batches, strict=True)
+    hashed = cache(_hash)
+    words, pairs = zip(*(_count_batch(batch, dropped, with_pairs, hashed) for batch in _batches(texts)), strict=True)
     return _stack(words), _stack(pairs) if with_pairs else None
+
+
+def _batches(texts: Iterable[str]) -> Iterator[list[bytes]]:
+    """Counting takes about 60 bytes a word, so it goes a batch at a time. No texts are one empty batch."""
+    batch: list[bytes] = []
+    size = 0
+    for text in texts:
+        if size >= BATCH_BYTES:
+            yield batch
+            batch, size = [], 0
+        batch.append(spaced(text))
+        size += len(text)
+    yield batch
 
 
 def _stack(batches: Sequence[Terms]) -> Terms:
@@ -135,7 +146,9 @@ def _stack(batches: Sequence[Terms]) -> Terms:
     return Terms(counts, keys, np.concatenate(names)[first] if names else None)
 
 
-def _count_batch(texts: list[bytes], dropped: Sequence[str], with_pairs: bool) -> tuple[Terms, Terms | None]:
+def _count_batch(
+    texts: list[bytes], dropped: Sequence[str], with_pairs: bool, hashed: Callable[[str], bytes]
+) -> tuple[Terms, Terms | None]:
     lists = compute.ascii_split_whitespace(pa.array(texts, pa.large_string()))
     encoded = lists.flatten().dictionary_encode()
     names = encoded.dictionary.to_numpy(zero_copy_only=False)
@@ -144,7 +157,7 @@ def _count_batch(texts: list[bytes], dropped: Sequence[str], with_pairs: bool) -
     codes, starts = encoded.indices.to_numpy(), lists.offsets.to_numpy()
     gaps = np.flatnonzero(~wanted[codes])
     codes, starts = np.delete(codes, gaps), starts - np.searchsorted(gaps, starts)
-    keys = keys_of(names)
+    keys = keys_of(names, hashed)
     words = _count(starts, codes, keys, names)
     if not with_pairs:
         return words, None

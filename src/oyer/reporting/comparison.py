@@ -18,7 +18,8 @@ def conclusion(ranking: Ranking) -> str:
         if math.isnan(ranking.p)
         else f"Friedman's test gives p = {ranking.p:.2g}."
     )
-    return f"By mean rank on the test rows, over {ranking.blocks} pairs of data set and partition: {order}. {test}"
+    pairs = f"{ranking.blocks} pair" + "s" * (ranking.blocks != 1)
+    return f"By mean rank on the test rows, over {pairs} of data set and partition: {order}. {test}"
 
 
 def format_comparison(ranking: Ranking) -> str:

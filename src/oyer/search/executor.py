@@ -15,7 +15,7 @@ import joblib
 import pebble
 
 from oyer.errors import UserError
-from oyer.processes import exit_with, usable_cores
+from oyer.processes import exit_with, release_memory, usable_cores
 from oyer.search.problem import Fit, Outcome, Problem
 from oyer.search.settings import TuneSettings
 from oyer.search.warmup import warm_up
@@ -59,6 +59,9 @@ def local(problem: Problem, workers: int, scratch: Path) -> Iterator[Executor]:
     shutil.rmtree(scratch, ignore_errors=True)
     scratch.mkdir(parents=True)
     joblib.dump(problem, scratch / "problem")
+    # The coordinator needs only the sizes of the prepared columns, so it maps them too, and frees its own.
+    problem.rows.prepared.update(joblib.load(scratch / "problem", mmap_mode="c").rows.prepared)
+    release_memory()
     warm_up()
     context = multiprocessing.get_context("forkserver")
     options = {"initializer": _start_worker, "initargs": [os.getpid(), scratch], "context": context}

@@ -14,6 +14,7 @@ from oyer.evaluation.resampling import optimism
 from oyer.features.sets import FeatureSet
 from oyer.search.ensemble import select_ensemble
 from oyer.search.grid import NO_FEATURES, chosen_families, obstacle
+from oyer.search.memory import too_large
 from oyer.search.plan import Plan
 from oyer.search.problem import Fit, Problem
 from oyer.search.records import BASELINE, ENSEMBLE, SearchResult, StudyResult
@@ -57,7 +58,8 @@ def search(
     for family in chosen_families(settings):
         others += [StudyResult(family=family, feature_set=n, note=reason) for n, reason in (unavailable or {}).items()]
         for feature_set in feature_sets:
-            if reason := obstacle(problem, family, feature_set):
+            shortage = None if settings.scheduler else too_large(problem, family, feature_set)
+            if reason := obstacle(problem, family, feature_set) or shortage:
                 others.append(StudyResult(family=family, feature_set=feature_set.name, note=reason))
             else:
                 studies.append(Study(problem, family, feature_set, settings))

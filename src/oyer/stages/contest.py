@@ -117,8 +117,9 @@ class Contest:
             held = float(holder.tags["oyer.cv"])
             return (holder if held >= to_beat else None), held
         candidate = read_candidate(f"models:/{holder.name}/{holder.version}")
-        problem = load_problem(self.project, mirror.dataset, [recipe.feature_set for recipe in candidate.recipes])
-        with open_runner(self.project, problem) as runner:
+        feature_sets = [recipe.feature_set for recipe in candidate.recipes]
+        problem = load_problem(self.project, mirror.dataset, feature_sets)
+        with open_runner(self.project, problem, feature_sets) as runner:
             held, assembly = rebuild(runner, candidate, to_beat)
         if assembly is None:
             return None, held

@@ -36,13 +36,13 @@ def probe(project: Project, dataset: Dataset, train: pd.DataFrame, result: Searc
     columns = [suspect.column for suspect in suspects if not suspect.words]
     together = len(columns) > MOST_TRIED_ALONE
     scores: dict[Suspect, float] = {}
-    with open_runner(project, problem) as runner:
+    with open_runner(project, problem, [recipe.feature_set]) as runner:
         curve = learning_curve(runner, recipe)
         for suspect in (suspect for suspect in suspects if not suspect.words):
             scores[suspect] = _score(runner, without_columns(recipe, set(columns) if together else {suspect.column}))
     for suspect in (suspect for suspect in suspects if suspect.words):
         reduced = load_problem(project, without(dataset, (), suspect.words), [recipe.feature_set], train)
-        with open_runner(project, reduced) as runner:
+        with open_runner(project, reduced, [recipe.feature_set]) as runner:
             scores[suspect] = _score(runner, recipe)
     findings = []
     for suspect in suspects:

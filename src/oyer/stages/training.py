@@ -11,6 +11,8 @@ from oyer.evaluation.metrics import metric_name
 from oyer.features.sets import FeatureSet
 from oyer.processes import release_memory
 from oyer.search.executor import open_executor
+from oyer.search.grid import chosen_families
+from oyer.search.memory import affordable_workers
 from oyer.search.problem import Problem
 from oyer.search.runner import Runner
 from oyer.stages.clean import read_clean
@@ -45,7 +47,10 @@ def load_problem(
 
 
 @contextmanager
-def open_runner(project: Project, problem: Problem) -> Iterator[Runner]:
-    state = project.root / ".oyer"
-    with FileLock(state / "scratch.lock"), open_executor(problem, project.params.tune, state / "scratch") as executor:
+def open_runner(project: Project, problem: Problem, feature_sets: list[FeatureSet]) -> Iterator[Runner]:
+    """`feature_sets` are those that will be fitted."""
+    state, settings = project.root / ".oyer", project.params.tune
+    workers = settings.workers or affordable_workers(problem, chosen_families(settings), feature_sets)
+    settings = settings.model_copy(update={"workers": workers})
+    with FileLock(state / "scratch.lock"), open_executor(problem, settings, state / "scratch") as executor:
         yield Runner(problem, executor, project.home / ".oyer" / "fits")

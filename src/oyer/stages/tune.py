@@ -23,7 +23,7 @@ def run(project: Project) -> None:
     problem = load_problem(project, dataset, feature_sets)
     studies = len(families) * len(feature_sets)
     print(f"{dataset.title}: {studies} studies, by {problem.metric} over {len(problem.folds)} folds")
-    with open_runner(project, problem) as runner:
+    with open_runner(project, problem, feature_sets) as runner:
         found = search(
             runner, feature_sets, settings, unavailable=unavailable, started=started, progress=Progress(problem.metric)
         )

@@ -34,7 +34,7 @@ tune:
   ensemble: true
   # Refit and log every trial's model, not only each study's best.
   keep_trial_models: false
-  # Local worker processes; null for all usable cores.
+  # Local worker processes; null for all usable cores, or fewer if memory is short.
   workers: null
   # The address of a Dask scheduler, to run the fits there.
   scheduler: null
