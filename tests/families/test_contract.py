@@ -9,7 +9,7 @@ from support import METRICS, problem_of, searched, table
 from oyer.families import family_names, get_family
 from oyer.families.id3 import ID3
 from oyer.families.model import resample
-from oyer.families.neural_network import loss_from_logits
+from oyer.families.neural_network import Network, losses_from_logits
 from oyer.search.grid import obstacle
 from oyer.storage import write_pickle
 from oyer.tracking.packaging import Packager
@@ -66,5 +66,12 @@ def test_oversampling_many_classes_keeps_the_rows_within_bounds():
 def test_the_focal_loss_is_computed_from_logits():
     torch = pytest.importorskip("torch")
     logits, y = torch.tensor([[0.0, 0.0], [500.0, -500.0]]), torch.tensor([0, 1])
-    assert float(loss_from_logits(logits, y, 0)) == pytest.approx((np.log(2) + 1000) / 2)
-    assert float(loss_from_logits(logits, y, 2)) == pytest.approx((np.log(2) / 4 + 1000) / 2)
+    assert losses_from_logits(logits, y, 0).tolist() == pytest.approx([np.log(2), 1000])
+    assert losses_from_logits(logits, y, 2).tolist() == pytest.approx([np.log(2) / 4, 1000])
+
+
+def test_the_network_follows_class_weights():
+    pytest.importorskip("torch")
+    x, y = np.zeros((2000, 1), dtype=np.float32), (np.arange(2000) % 10 == 0).astype(int)
+    for weights, expected in [(None, 0), (1 + 99 * y, 1)]:
+        assert Network().fit(x, y, weights).decision_function(x[:1]).argmax() == expected

@@ -32,11 +32,12 @@ class Network(ClassifierMixin, BaseEstimator):
         self.loss = loss
         self.seed = seed
 
-    def fit(self, matrix: Matrix, y: np.ndarray) -> Self:
+    def fit(self, matrix: Matrix, y: np.ndarray, sample_weight: np.ndarray | None = None) -> Self:
         import torch
 
         torch.set_num_threads(1)
         self.classes_, y = np.unique(y, return_inverse=True)
+        shares = torch.tensor(np.ones(len(y)) if sample_weight is None else sample_weight, dtype=torch.float32)
         random = np.random.default_rng(self.seed)
         layers = [(matrix.shape[1], self.hidden), (self.hidden, len(self.classes_))]
         start = [random.normal(0, max(size) ** -0.5, size) for size in layers] + [np.zeros(size[1]) for size in layers]
@@ -54,21 +55,21 @@ class Network(ClassifierMixin, BaseEstimator):
                     1 - self.dropout
                 )
                 optimiser.zero_grad()
-                self._loss(weights, matrix[rows], y[rows], torch.from_numpy(kept)).backward()
+                (self._losses(weights, matrix[rows], y[rows], torch.from_numpy(kept)) * shares[rows]).mean().backward()
                 for layer in weights[:2]:
                     layer.grad = (
                         layer.grad.add_(layer.detach().sign(), alpha=self.l1) if layer.grad is not None else None
                     )
                 optimiser.step()
             with torch.no_grad():
-                loss = float(self._loss(weights, matrix[checked], y[checked], 1.0))
+                loss = float((self._losses(weights, matrix[checked], y[checked], 1.0) * shares[checked]).mean())
             if loss < best:
                 best, waited, self.weights_ = loss, 0, [values.detach().numpy().copy() for values in weights]
             elif (waited := waited + 1) == PATIENCE:
                 break
         return self
 
-    def _loss(self, weights: list[Any], matrix: Matrix, y: np.ndarray, kept: Any) -> Any:
+    def _losses(self, weights: list[Any], matrix: Matrix, y: np.ndarray, kept: Any) -> Any:
         import torch
 
         first, second, first_bias, second_bias = weights
@@ -81,17 +82,17 @@ class Network(ClassifierMixin, BaseEstimator):
         else:
             hidden = torch.tensor(matrix, dtype=torch.float32) @ first
         logits = (torch.relu(hidden + first_bias) * kept) @ second + second_bias
-        return loss_from_logits(logits, torch.tensor(y), FOCUS if self.loss == "focal" else 0.0)
+        return losses_from_logits(logits, torch.tensor(y), FOCUS if self.loss == "focal" else 0.0)
 
     def decision_function(self, matrix: Matrix) -> Any:
         first, second, first_bias, second_bias = self.weights_
         return np.maximum(matrix @ first + first_bias, 0) @ second + second_bias
 
 
-def loss_from_logits(logits: Any, y: Any, focus: float) -> Any:
-    """The focal loss, which is the cross-entropy when `focus` is 0."""
+def losses_from_logits(logits: Any, y: Any, focus: float) -> Any:
+    """Each row's focal loss, which is the cross-entropy when `focus` is 0."""
     right = logits.log_softmax(dim=1).gather(1, y[:, None])
-    return -((1 - right.exp()) ** focus * right).mean()
+    return -((1 - right.exp()) ** focus * right)[:, 0]
 
 
 def build(trial: Trial, shape: Shape) -> Any:
