@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from pathlib import Path
 
@@ -53,23 +54,30 @@ def finish(project):
     return done.stderr[-500:] if done.returncode else outcome(project)
 
 
+def survives(work, number, duration, expected):
+    chance, project = random.Random(number), new_project(Path(work, str(number)), SETTINGS)
+    moment, sent = chance.uniform(0, duration), [signal.SIGINT, signal.SIGTERM, signal.SIGKILL][number % 3]
+    whole_group = sent == signal.SIGINT or chance.random() < 0.5
+    left = interrupt(project, sent, whole_group, lambda: time.sleep(moment), environment())
+    lock = project / "dvc.lock"
+    finished = lock.read_text().count(" cmd: ") if lock.exists() else 0
+    found = finish(project)
+    same = found == expected and not left
+    verdict = "as unbroken" if same else f"DIFFERS {left} {str(found)[:500]}"
+    print(f"{sent.name} at {moment:4.1f} s, after {finished} stages: {verdict}", flush=True)
+    return same
+
+
 def main(count):
-    chance, good = random.Random(0), 0
-    with tempfile.TemporaryDirectory() as work:
+    # A shell starts a background job with Ctrl-C ignored, and DVC would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    with tempfile.TemporaryDirectory() as work, ThreadPoolExecutor(2) as pair:
         started = time.monotonic()
-        expected = finish(new_project(Path(work, "unbroken"), SETTINGS))
-        duration = time.monotonic() - started
-        for number in range(count):
-            project, moment = new_project(Path(work, str(number)), SETTINGS), chance.uniform(0, duration)
-            sent = chance.choice([signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
-            whole_group = sent == signal.SIGINT or chance.random() < 0.5
-            left = interrupt(project, sent, whole_group, lambda moment=moment: time.sleep(moment), environment())
-            found = finish(project)
-            good += (same := found == expected and not left)
-            print(
-                f"{sent.name} at {moment:4.1f} s: {'as unbroken' if same else f'DIFFERS {left} {str(found)[:500]}'}",
-                flush=True,
-            )
+        expected, again = pair.map(finish, [new_project(Path(work, name), SETTINGS) for name in "ab"])
+        assert expected == again and isinstance(expected, dict), expected
+        # Two runs at once vary in speed, and a moment after the end would test nothing.
+        duration = 0.9 * (time.monotonic() - started)
+        good = sum(pair.map(lambda number: survives(work, number, duration, expected), range(count)))
     print(f"{good} of {count} ended as an unbroken run does")
     return good != count
 

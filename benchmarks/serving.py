@@ -25,10 +25,6 @@ import oyer
 REQUESTS, CLIENTS, ROUNDS = 10_000, 8, 5
 
 
-def echo(model_input):
-    return model_input
-
-
 def send(address, bodies):
     """The seconds that each request took, or None for one that failed."""
     with requests.Session() as session:
@@ -71,7 +67,7 @@ def main(project):
     runs = pd.read_csv(RESULTS / "runs.csv").query("system == 'autogluon' and dataset == 'old-bailey'")
     batch, theirs = batch_seconds(project, rows), runs["predict_seconds"].mean()
     with tempfile.TemporaryDirectory() as folder:
-        mlflow.pyfunc.save_model(f"{folder}/echo", python_model=echo, pip_requirements=[])
+        mlflow.pyfunc.save_model(f"{folder}/echo", python_model=lambda model_input: model_input, pip_requirements=[])
         with (
             server("mlflow", "models", "serve", "-m", "echo", "--env-manager", "local", cwd=folder) as (plain, _),
             server("oyer", "serve", cwd=project) as (address, process),

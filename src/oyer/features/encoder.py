@@ -55,17 +55,26 @@ def join(blocks: list[Matrix]) -> Matrix:
         return blocks[0]
     if not any(map(sparse.issparse, blocks)):
         return np.hstack(blocks, dtype=np.float32)
-    return sparse.hstack([sparse.csr_matrix(block, dtype=np.float32) for block in blocks], format="csr")
+    return sparse.hstack([b if sparse.issparse(b) else _compressed(b) for b in blocks], format="csr", dtype=np.float32)
+
+
+def _compressed(block: np.ndarray) -> sparse.csr_matrix:
+    """scipy goes through coordinates, which for one served row takes three times as long."""
+    rows, columns = np.nonzero(block)
+    starts = np.searchsorted(rows, np.arange(len(block) + 1))
+    return sparse.csr_matrix((block[rows, columns], columns, starts), shape=block.shape, dtype=np.float32)
 
 
 def model_input(blocks: list[Matrix], style: Style, rows: int) -> Matrix:
-    """The joined blocks. The baseline has none, and gets a column of zeros.
+    """The joined blocks. The baseline has none, and gets a column of zeros."""
+    return join(scaled(blocks, style)) if blocks else np.zeros((rows, 1), dtype=np.float32)
 
-    Beside sparse text, whose values are small, dense columns are scaled down: linear solvers then need fewer steps.
-    """
+
+def scaled(blocks: list[Matrix], style: Style) -> list[Matrix]:
+    """Beside sparse text, whose values are small, dense columns are scaled down: linear solvers need fewer steps."""
     if style in ("linear", "distance") and any(map(sparse.issparse, blocks)):
-        blocks = [block if sparse.issparse(block) else block * np.float32(0.3) for block in blocks]
-    return join(blocks) if blocks else np.zeros((rows, 1), dtype=np.float32)
+        return [block if sparse.issparse(block) else block * np.float32(0.3) for block in blocks]
+    return blocks
 
 
 def row_sums(matrix: sparse.csr_matrix) -> np.ndarray:

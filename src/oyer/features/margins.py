@@ -11,7 +11,7 @@ from sklearn.linear_model import Ridge
 
 from oyer.data.dataset import Part
 from oyer.features.bag import Bag
-from oyer.features.encoder import Encoder, Matrix, Style, model_input, presence
+from oyer.features.encoder import Encoder, Matrix, Style, join, presence, scaled
 from oyer.features.misc import Misc
 from oyer.features.rows import Rows
 from oyer.features.vector import Vector
@@ -45,7 +45,7 @@ class Margins(Encoder):
         words = Vector if self.part.encoder == "vector" else Bag
         self.encoders_: list[Encoder] = [words(self.part, "linear", self.seed).fit(rows, y)]
         self.encoders_ += [Misc(self.attributes, "linear").fit(rows, y)] if self.attributes else []
-        inputs = self._inputs(rows)
+        inputs = [join(blocks) for blocks in self._inputs(rows)]
         targets = (y[:, 1:] if y.shape[1] == 2 and (y.sum(axis=1) == 1).all() else y).astype(np.float32)
         # Copies of a text get the same number, and so the same inner fold.
         numbers = inputs[0] @ np.random.default_rng(self.seed).random(inputs[0].shape[1])
@@ -62,15 +62,15 @@ class Margins(Encoder):
         return scores.reshape(len(rows), -1)
 
     def transform(self, rows: Rows) -> np.ndarray:
-        scores = [
-            matrix @ weights[:-1] + weights[-1]
-            for matrix, weights in zip(self._inputs(rows), self.weights_, strict=True)
-        ]
+        scores = []
+        for blocks, weights in zip(self._inputs(rows), self.weights_, strict=True):
+            *own, intercept = np.split(weights, np.cumsum([block.shape[1] for block in blocks]))
+            scores.append(sum(block @ found for block, found in zip(blocks, own, strict=True)) + intercept)
         return np.hstack(scores, dtype=np.float32)
 
-    def _inputs(self, rows: Rows) -> list[Matrix]:
+    def _inputs(self, rows: Rows) -> list[list[Matrix]]:
         blocks = [encoder.transform(rows) for encoder in self.encoders_]
-        return [blocks[0], model_input(blocks, "linear", len(rows))][: len(blocks)]
+        return [blocks[:1], scaled(blocks, "linear")][: len(blocks)]
 
 
 def _ridge(matrix: Matrix, target: np.ndarray, stressed: bool) -> np.ndarray:

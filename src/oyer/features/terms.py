@@ -56,9 +56,12 @@ class Terms:
     def select(self, keys: np.ndarray) -> sparse.csr_matrix:
         """The counts with a column for each of these ascending keys."""
         ours, theirs = _shared(self.keys, keys)
-        found = self.counts[:, ours]
-        entries = found.data, theirs.astype(np.int32)[found.indices], found.indptr
-        return sparse.csr_matrix(entries, shape=(found.shape[0], len(keys)))
+        moved = np.full(len(self.keys), -1, dtype=np.int32)
+        moved[ours] = theirs
+        columns = moved[self.counts.indices]
+        kept = np.flatnonzero(columns >= 0)
+        entries = self.counts.data[kept], columns[kept], np.searchsorted(kept, self.counts.indptr).astype(np.int32)
+        return sparse.csr_matrix(entries, shape=(self.counts.shape[0], len(keys)))
 
 
 def column_entries(matrix: sparse.csr_matrix) -> np.ndarray:
@@ -171,10 +174,14 @@ def _count_batch(
 
 def count_items(values: np.ndarray, split: bool) -> Terms:
     """Each row's category, or the items of its list. A gap is the category ""."""
-    rows, uniques = pd.factorize(values)
-    lists = [value.split(";") if split else [value] for value in [*uniques, ""]]
-    codes, names = pd.factorize(np.array([item for items in lists for item in items], dtype=object))
-    return _count(np.cumsum([0, *map(len, lists)]), codes, keys_of(names), names)[rows]
+    items, starts = [value if isinstance(value, str) else "" for value in values], np.arange(len(values) + 1)
+    if split:
+        starts = np.cumsum([0, *(item.count(";") + 1 for item in items)])
+        items = [part for item in items for part in item.split(";")]
+    # The gap is a level even where no row has it.
+    numbers = {name: code for code, name in enumerate(dict.fromkeys([*items, ""]))}
+    codes = np.fromiter(map(numbers.__getitem__, items), dtype=np.int32, count=len(items))
+    return _count(starts, codes, keys_of(numbers), np.array(list(numbers), dtype=object))
 
 
 def count_indices(vectors: Sequence[str], dropped: Sequence[str], column: str) -> Terms:
