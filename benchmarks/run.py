@@ -27,7 +27,7 @@ from oyer.processes import environment
 HERE = Path(__file__).parent
 BAILEY_BUDGETS = {
     ("oyer", "old-bailey-2020"): ["default", 30, 120, 300],
-    ("oyer", "old-bailey"): ["default", 70],
+    ("oyer", "old-bailey"): ["default", 65],
     ("autogluon", "old-bailey-2020"): [300],
     ("autogluon", "old-bailey"): [300],
     ("flaml", "old-bailey-2020"): [30, 120, 300],
