@@ -13,6 +13,8 @@ from oyer.families.model import Model
 from oyer.features.encoder import Encoder, Matrix, model_input
 from oyer.features.rows import Rows, prepare
 
+BATCH = 20_000
+
 
 @dataclass(frozen=True)
 class Member:
@@ -43,6 +45,10 @@ class Predictor:
         return prepare(records, self.dataset, self.parts)
 
     def answer(self, rows: Rows) -> Answers:
+        """A batch at a time, because encoded rows can be a hundred times the size of raw ones."""
+        return Answers.join([self._answer(batch) for batch in rows.batches(BATCH)])
+
+    def _answer(self, rows: Rows) -> Answers:
         blocks: dict[object, Matrix] = {}
         values = np.zeros((len(rows), len(self.decision.cutoffs)))
         for member in self.members if len(rows) else ():

@@ -286,3 +286,9 @@ DAY = st.none() | st.dates().map(str)
 def test_a_rows_answer_does_not_depend_on_its_batch(predictor, rows):
     alone = pd.concat([predictor.predict(pd.DataFrame([row], columns=list(KINDS))) for row in rows], ignore_index=True)
     pd.testing.assert_frame_equal(predictor.predict(pd.DataFrame(rows, columns=list(KINDS))), alone, atol=1e-8)
+
+
+def test_a_large_frame_is_answered_in_batches_with_the_same_result(predictor, monkeypatch):
+    whole = predictor.predict(table(50, seed=4))
+    monkeypatch.setattr("oyer.predictor.BATCH", 7)
+    pd.testing.assert_frame_equal(predictor.predict(table(50, seed=4)), whole, atol=1e-8)

@@ -41,9 +41,7 @@ class Bag(Encoder):
     def transform(self, rows: Rows) -> Matrix:
         if len(rows) > BATCH:
             # Each step below makes a copy, which for many long texts is large.
-            batches = [
-                self.transform(rows[some]) for some in np.array_split(np.arange(len(rows)), len(rows) // BATCH + 1)
-            ]
+            batches = [self.transform(batch) for batch in rows.batches(BATCH)]
             return sparse.vstack(batches, format="csr") if sparse.issparse(batches[0]) else np.vstack(batches)
         terms = self._terms(rows)
         matrix = self._counts(terms)

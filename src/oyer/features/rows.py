@@ -30,6 +30,12 @@ class Rows:
             return self
         return Rows(self.prepared, len(rows), rows if self.chosen is None else self.chosen[rows])
 
+    def batches(self, most: int) -> list["Rows"]:
+        """No rows are one empty batch."""
+        if self.size <= most:
+            return [self]
+        return [self[some] for some in np.array_split(np.arange(self.size), self.size // most + 1)]
+
     def get(self, *key: str) -> Any:
         found = self.prepared.get(key)
         return found if found is None or self.chosen is None else found[self.chosen]
