@@ -20,7 +20,7 @@ def record(name, cells, run, only=""):
     for cell in cells:
         key, rows = [str(value) for value in cell.values()], recorded(name)
         if re.search(only, ",".join(key)) and key not in rows.reindex(columns=list(cell)).to_numpy().tolist():
-            row = cell | {field: round(value, 4) for field, value in run(**cell).items()}
+            row = cell | {field: f"{value:.6g}" for field, value in run(**cell).items()}
             rows = pd.concat([recorded(name), pd.DataFrame([row]).astype(str)])
             rows.to_csv(RESULTS / f"{name}.csv", index=False)
             print(row, flush=True)

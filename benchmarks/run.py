@@ -9,22 +9,17 @@ run that is already there is not repeated: delete its line to measure it again.
 import json
 import re
 import shutil
-import subprocess
 import sys
 import tempfile
-from pathlib import Path
 
 import pandas as pd
 from inputs import write_inputs
 from measure import measure
 from pages import record
-from projects import absolute, parser, read, reproduce
+from projects import HERE, parser, peers_python, read, reproduce
 from summary import summarise
 from tables import TABLES
 
-from oyer.processes import environment
-
-HERE = Path(__file__).parent
 BAILEY_BUDGETS = {
     ("oyer", "old-bailey-2020"): ["default", 30, 120, 300],
     ("oyer", "old-bailey"): ["default", 65],
@@ -70,12 +65,7 @@ def run_other(system, name, budget, seed, data, work, peers):
     if system == "plain":
         command = [sys.executable, HERE / "plain.py", folder]
     else:
-        if not peers.exists():
-            subprocess.run(["uv", "venv", "--python", sys.executable, peers], env=environment(), check=True)
-            subprocess.run(
-                ["uv", "pip", "install", "--python", peers, "-r", HERE / "peers.txt"], env=environment(), check=True
-            )
-        command = [peers / "bin" / "python", HERE / "peers.py", system, folder, budget, seed]
+        command = [peers_python(peers), HERE / "peers.py", system, folder, budget, seed]
     with tempfile.TemporaryDirectory() as scratch:
         found = measure(command, cwd=scratch, TMPDIR=scratch)
     result = [line for line in found.output.splitlines() if line.startswith('{"')][-1]
@@ -83,9 +73,7 @@ def run_other(system, name, budget, seed, data, work, peers):
 
 
 def main():
-    arguments = parser(__doc__)
-    arguments.add_argument("--peers", type=absolute, default=HERE.parent / ".venv-peers", help="the peers' environment")
-    options = arguments.parse_args()
+    options = parser(__doc__, peers=True).parse_args()
     options.work.mkdir(parents=True, exist_ok=True)
 
     def run(system, dataset, budget, seed):
