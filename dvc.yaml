@@ -1,7 +1,7 @@
 # Nothing up to `register` reads the test or eval rows. `oyer` must be on PATH.
 stages:
   watch:
-    desc: Hash what DVC cannot see by itself (the source files, Oyer's code, the MLflow store)
+    desc: Hash what DVC cannot see by itself (the source files, code and libraries, the MLflow store)
     cmd: oyer stage watch
     always_changed: true
     outs:
@@ -24,6 +24,7 @@ stages:
       - data/clean/vectors.parquet
       - data/clean/dataset.json
       - data/clean/cleaning.json
+      - data/clean/holdout.parquet: {persist: true}
   tune:
     desc: Featurize, run the studies, select the winner and refit
     cmd: oyer stage tune
@@ -31,7 +32,7 @@ stages:
     deps: [.oyer/watch/tune.json, data/clean/train.parquet, data/clean/vectors.parquet, data/clean/dataset.json]
     outs: [models]
   register:
-    desc: Mirror the search in MLflow, register the winner and decide on the champion
+    desc: Complete the search's mirror in MLflow, register the winner and decide on the champion
     cmd: oyer stage register
     deps: [.oyer/watch/register.json, models]
     outs:

@@ -7,6 +7,8 @@ dataset: sample
 source: null
 # The path or URL of word vectors; null for the dataset's default.
 vectors: null
+# Python files that define your own FAMILIES, METRICS and derived COLUMNS.
+plugins: []
 seed: 0
 
 # What no model may see, such as a leak that the audit names.
@@ -15,7 +17,7 @@ drop:
   words: []
 
 tune:
-  # Any of the model families, or `all`.
+  # Any of the model families, or `all`. While this list is as it came, your plug-ins' families join it.
   families: [random_forest, gradient_boosting, logistic_regression, svm]
   # Such as [tfidf, misc, tfidf+misc]; null for the dataset's defaults.
   feature_sets: null

@@ -12,9 +12,9 @@ from pathlib import Path
 import atheris
 from lxml import etree
 
-from oyer.data.readers import proceedings, reuters
-from oyer.data.sample import write_sample
+from oyer.datasets.sample import write_sample
 from oyer.errors import UserError
+from oyer.readers import proceedings, reuters
 
 STORY = (
     b'<REUTERS TOPICS="YES" LEWISSPLIT="TRAIN" NEWID="7"><TOPICS><D>corn</D><D>tin</D></TOPICS>'

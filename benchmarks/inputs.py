@@ -4,24 +4,25 @@ import pandas as pd
 from scipy import sparse
 from tables import split_table
 
-from oyer.data.dataset import Dataset, built_in
-from oyer.data.sources import local_files
-from oyer.data.tables import build_tables
-from oyer.features.terms import count_indices
+from oyer.datasets.cleaning import clean_tables
+from oyer.datasets.declaration import Declaration, built_in
+from oyer.datasets.reading import read_files
+from oyer.datasets.sources import local_files
+from oyer.encoders.terms import count_indices
 
 
 def write_inputs(name, data, folder):
     """train and test as Parquet; the competition's word counts go beside them as sparse matrices."""
     folder.mkdir(parents=True, exist_ok=True)
     if name.startswith("old-bailey"):
-        declared = Dataset.read(built_in()[name])
-        built = build_tables(declared, data / name, local_files(declared, data / name), seed=0)
-        frames = [built.splits[split][[*built.dataset.features, "label"]] for split in ("train", "test")]
+        declared = Declaration.read(built_in()[name])
+        built = clean_tables(declared, read_files(declared, data / name, local_files(declared, data / name)))
+        frames = [built.splits[split][[*built.schema.columns, "label"]] for split in ("train", "test")]
     else:
         frames = split_table(name, data)
     for split, frame in zip(("train", "test"), frames, strict=True):
         if "bow" in frame:
-            counts = count_indices(frame.pop("bow").tolist(), (), "bow")
+            counts = count_indices(frame.pop("bow").tolist(), ())
             sparse.save_npz(folder / f"{split}.npz", counts.select(pd.RangeIndex(1, 10_001).to_numpy("uint64")))
         plain = frame.reset_index(drop=True).astype(dict.fromkeys(frame.select_dtypes("str"), object))
         plain.to_parquet(folder / f"{split}.parquet")

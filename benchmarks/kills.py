@@ -23,6 +23,11 @@ from oyer.processes import environment
 SETTINGS = {"tune.feature_sets": ["misc", "tfidf+misc"], "tune.trials": 2, "tune.folds": 3}
 
 
+def in_session(member, leader):
+    with suppress(ProcessLookupError):
+        return os.getsid(member.pid) == leader
+
+
 def interrupt(project, sent, whole_group, wait, env):
     """Start `dvc repro`, call `wait`, and signal DVC or its whole process group. Return the processes left behind."""
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
@@ -30,11 +35,20 @@ def interrupt(project, sent, whole_group, wait, env):
     try:
         wait()
     finally:
-        family = [process, *process.children(recursive=True)]
+        # The stages' host is no child of DVC's, but it stays in the session.
+        family = [member for member in psutil.process_iter() if in_session(member, process.pid)]
         with suppress(ProcessLookupError):
             (os.killpg if whole_group else os.kill)(process.pid, sent)
-    left = psutil.wait_procs(family, timeout=5)[1]
-    return [member for member in left if member.is_running() and member.status() != psutil.STATUS_ZOMBIE]
+    deadline = time.monotonic() + 5
+    while (left := list(filter(is_alive, family))) and time.monotonic() < deadline:
+        time.sleep(0.05)
+    process.poll()
+    return left
+
+
+def is_alive(member):
+    with suppress(psutil.NoSuchProcess):
+        return member.is_running() and member.status() != psutil.STATUS_ZOMBIE
 
 
 def outcome(project):

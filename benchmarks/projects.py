@@ -10,7 +10,7 @@ from pathlib import Path
 
 from measure import measure
 
-from oyer.commands.scaffold import params_text, template_files, write_project
+from oyer.project.scaffold import params_text, template_files, write_project
 
 HERE = Path(__file__).parent
 

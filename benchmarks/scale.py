@@ -17,11 +17,10 @@ from measure import measure
 from pages import RESULTS, record, write_table
 from projects import new_project, parser
 
-from oyer.search.grid import chosen_feature_sets
+from oyer.project.folder import Project
+from oyer.project.tables import read_tables
+from oyer.project.training import project_trainer
 from oyer.search.search import search
-from oyer.stages.clean import read_dataset
-from oyer.stages.project import Project
-from oyer.stages.training import load_problem, open_runner
 
 # The usual size, what it counts, and how the file is made.
 INPUTS = {
@@ -66,7 +65,7 @@ def fill(database, size):
             for number in range(1, copies):
                 copy = rows.assign(run_uuid=f"{number:06}" + rows["run_uuid"].str[6:])
                 if table == "tags":
-                    is_id = copy["key"].isin(["oyer.key", "oyer.study", "mlflow.parentRunId"])
+                    is_id = copy["key"].isin(["oyer.key", "oyer.search", "oyer.study", "mlflow.parentRunId"])
                     copy.loc[is_id, "value"] = f"{number:06}" + copy["value"].str[6:]
                 copy.to_sql(table, connection, if_exists="append", index=False)
 
@@ -80,11 +79,10 @@ def answering(run, source, project):
 
 def coordinating(project):
     """With every fit in the cache, a search is the coordinator's work alone."""
-    dataset = read_dataset(project)
-    feature_sets, _ = chosen_feature_sets(dataset, project.feature_sets)
-    with open_runner(project, load_problem(project, dataset, feature_sets), feature_sets) as runner:
+    trainer = project_trainer(project, *read_tables(project, "train"))
+    with trainer.searching() as (runner, grid, _):
         started = time.perf_counter()
-        studies = search(runner, feature_sets, project.params.tune).result.studies
+        studies = search(runner, grid, trainer.settings, time.monotonic(), lambda studies: None).result.studies
         seconds = time.perf_counter() - started
     assert not runner.fitted
     trials = sum(len(study.trials) for study in studies)

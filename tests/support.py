@@ -4,25 +4,33 @@ import json
 import os
 import shutil
 import subprocess
-import time
 from concurrent.futures import Future
+from contextlib import contextmanager
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import requests
-from mlflow import MlflowClient
 from servers import variables
 
-from oyer.commands.scaffold import params_text, template_files, write_project
-from oyer.data.dataset import Dataset, File
-from oyer.data.tables import clean_splits
-from oyer.features.sets import resolve
+from oyer.datasets.cleaning import clean_tables
+from oyer.datasets.declaration import Declaration
+from oyer.datasets.reading import Raw
+from oyer.encoders.rows import Vectors
+from oyer.encoders.sets import FeatureSets
+from oyer.evaluation.holdout import split_tables
+from oyer.project import stages
+from oyer.project.declaring import Choices
+from oyer.project.folder import Project
+from oyer.project.planning import plan_project
+from oyer.project.scaffold import params_text, template_files, write_project
 from oyer.search.executor import Executor
-from oyer.search.problem import Problem
+from oyer.search.plugins import Plugins
 from oyer.search.runner import Runner
-from oyer.search.search import search
 from oyer.search.settings import TuneSettings
-from oyer.search.workbench import Workbench
+from oyer.search.trainer import Trainer
+from oyer.search.worker import Worker
+from oyer.tracking.location import database_uri
 
 KINDS = {"size": "number", "age": "quantity", "colour": "category", "tags": "list", "day": "date", "note": "text"}
 METRICS = {
@@ -70,44 +78,76 @@ def table(rows=240, task="binary", seed=0):
 
 def declared(columns=KINDS, task="binary", **more):
     fields = {"name": "synthetic", "target": "label", "metric": METRICS[task], "default_feature_sets": ["misc"]}
-    return Dataset(task=task, columns=columns, **fields | more)
+    return Declaration(task=task, columns=columns, **fields | more)
 
 
-def cleaned(train, test=None, **declaration):
-    raw = {"train": train, "test": train if test is None else test}
-    return clean_splits(declared(**declaration), raw, [File(path=f"{split}.csv", split=split) for split in raw], 0)
+def cleaned(train, test=None, formulas=None, **declaration):
+    """All of `train` trains."""
+    raw = {"train": Raw(train, "train.csv"), "test": Raw(train if test is None else test, "test.csv")}
+    return split_tables(clean_tables(declared(**declaration), raw, formulas), declared(**declaration), 0)[0]
 
 
-def problem_of(frame, sets=("misc",), folds=3, seed=0, vectors=None, **declaration):
-    tables = cleaned(frame, **declaration)
-    dataset, feature_sets = tables.dataset, [resolve(name, tables.dataset) for name in sets]
-    key = str(pd.util.hash_pandas_object(tables.splits["train"]).sum())
-    options = {"train_key": key, "metric": dataset.metric, "folds": folds, "seed": seed, "vectors": vectors}
-    return Problem.of(tables.splits["train"], dataset, feature_sets, **options), feature_sets
+def planned(rows, target="label", test=None, out="nowhere", settings=None, **choices):
+    """What `oyer run --dry-run` makes of a file or a DataFrame."""
+    given = {"train": rows} | ({} if test is None else {"test": test})
+    return plan_project(given, Choices(target, **choices), Path(out), settings or {})
 
 
-def runner_here(problem, folder, run=Workbench.run):
-    """A runner whose fits happen in this process."""
-    scratch = folder / f"scratch-{time.monotonic_ns()}"
-    scratch.mkdir(parents=True)
-    bench = Workbench(problem, scratch)
-
-    def submit(fit):
-        future = Future()
-        future.set_result(run(bench, fit))
-        return future
-
-    return Runner(problem, Executor(submit, 1, ChildProcessError), folder / "fits")
+def whole(plan):
+    """The clean rows of the training file, before any is held out."""
+    return plan.project.ready.tables.splits["train"]
 
 
-def searched(frame, folder, sets=("misc",), tune=None, **declaration):
-    problem, feature_sets = problem_of(frame, sets, **declaration)
-    settings = TuneSettings(**{"families": ["logistic_regression"], "trials": 1} | (tune or {}))
-    return search(runner_here(problem, folder), feature_sets, settings)
+class InProcess(Trainer):
+    """Its fits happen in this process, through `run`."""
+
+    run = staticmethod(Worker.run)
+
+    @contextmanager
+    def runner(self, data, pairs=()):
+        worker = Worker(data)
+
+        def submit(fit):
+            future = Future()
+            future.set_result(self.run(worker, fit))
+            return future
+
+        yield Runner(data, Executor(submit, Future.cancel, 1), self.cache)
 
 
-def winner_of(found):
-    return found.models[found.result.winner.model].predictor()
+def trainer_of(
+    frame, sets=("misc",), tune=None, seed=0, vectors=None, cache=None, plugins=None, kind=InProcess, **more
+):
+    plugins, meaning = plugins or Plugins(), declared(**more)
+    tables = cleaned(frame, formulas=plugins.columns, **more)
+    usual = {
+        "families": ["logistic_regression"],
+        "trials": 1,
+        "folds": 3,
+        "metric": meaning.metric,
+        "feature_sets": sets,
+    }
+    features, vectors = (
+        FeatureSets(tables.schema, meaning.feature_sets),
+        None if vectors is None else Vectors.of(vectors),
+    )
+    settings = TuneSettings(**usual | (tune or {}))
+    return kind(tables.splits["train"], tables.task, features, meaning, settings, seed, plugins, vectors, cache=cache)
+
+
+def data_of(frame, sets=("misc",), **options):
+    trainer = trainer_of(frame, sets, **options)
+    feature_sets = trainer.feature_sets()[0]
+    return trainer.data(feature_sets), feature_sets
+
+
+def searched(frame, sets=("misc",), tune=None, **options):
+    return trainer_of(frame, sets, tune, **options).search()
+
+
+def run_stages(folder, *names):
+    for name in names or stages.STAGES:
+        stages.run(name, Project.open(folder))
 
 
 def shell(*command, cwd=None, code=0, env=None):
@@ -144,7 +184,9 @@ def read(path):
 
 
 def client_of(folder):
-    uri = f"sqlite:///{folder / 'mlflow.db'}"
+    from mlflow import MlflowClient
+
+    uri = database_uri(folder / "mlflow.db")
     return MlflowClient(uri, uri)
 
 

@@ -33,17 +33,9 @@ def exit_with(pid: int) -> None:
         try:
             process = psutil.Process(pid)
             while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
-                time.sleep(0.2)
+                time.sleep(0.03)
         except psutil.NoSuchProcess:
             pass
         os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()
-
-
-def exit_with_dvc() -> None:
-    """DVC starts a stage through a shell, and leaves it running when DVC itself is killed."""
-    if "DVC_STAGE" in os.environ:
-        starter = next((p for p in psutil.Process().parents() if not p.name().endswith("sh")), None)
-        if starter:
-            exit_with(starter.pid)

@@ -1,12 +1,19 @@
 """Strict, frozen settings, read from YAML."""
 
 from pathlib import Path
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 import yaml
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 
 from oyer.errors import UserError, quote
+
+
+def listed(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value
+
+
+Names = Annotated[tuple[str, ...], BeforeValidator(listed)]
 
 
 class Settings(BaseModel):
@@ -32,9 +39,25 @@ class Settings(BaseModel):
         return cls.parse(read_yaml(path), path)
 
 
+class TextLoader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
+    """Every scalar but null stays text, and its key's type decides what it is.
+
+    YAML 1.1 and 1.2 disagree about `no`, `1e-2` and `010`, and files here are written by tools of both kinds.
+    """
+
+    yaml_implicit_resolvers = {
+        start: [(tag, form) for tag, form in resolvers if tag.endswith((":null", ":merge"))]
+        for start, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
+    }
+
+
+def parse_yaml(text: str | bytes) -> Any:
+    return yaml.load(text, TextLoader)
+
+
 def read_yaml(path: Path) -> Any:
     try:
-        return yaml.load(path.read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+        return parse_yaml(path.read_bytes())
     except FileNotFoundError:
         raise UserError(f"{path} does not exist. Check the path.") from None
     except yaml.YAMLError as error:

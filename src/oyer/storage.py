@@ -1,6 +1,7 @@
 """Files that are whole or absent, and the hashes that name their content."""
 
 import hashlib
+import importlib
 import json
 import math
 import os
@@ -8,13 +9,13 @@ import pickle
 import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from importlib import resources
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from oyer.errors import UserError
 
-FORMAT = 1
+FORMAT = 2
 
 
 def check_format(found: int | str, what: object) -> None:
@@ -40,7 +41,7 @@ def write_text(path: Path, text: str) -> None:
 
 
 def write_json(path: Path, content: Any) -> None:
-    write_text(path, json.dumps(_finite(content), indent=1, ensure_ascii=False) + "\n")
+    write_text(path, json.dumps(finite(content), indent=1, ensure_ascii=False) + "\n")
 
 
 def read_json(path: Path) -> Any:
@@ -50,22 +51,23 @@ def read_json(path: Path) -> Any:
     return content
 
 
-def _finite(content: Any) -> Any:
+def finite(content: Any) -> Any:
     """JSON has no NaN, so an undefined score becomes null."""
     if isinstance(content, dict):
-        return {key: _finite(value) for key, value in content.items()}
+        return {key: finite(value) for key, value in content.items()}
     if isinstance(content, list | tuple):
-        return [_finite(value) for value in content]
+        return [finite(value) for value in content]
     return None if isinstance(content, float) and not math.isfinite(content) else content
 
 
 def pack(content: Any) -> bytes:
-    """A compressed pickle. Forests shrink tenfold."""
+    """A compressed pickle. Forests shrink tenfold, and a plug-in's code goes in by value."""
+    import cloudpickle
     import pyarrow
 
     sink = pyarrow.BufferOutputStream()
     with pyarrow.CompressedOutputStream(sink, "zstd") as stream:
-        pickle.dump(content, stream, protocol=5)
+        cloudpickle.dump(content, stream, protocol=5)
     return bytes(sink.getvalue())
 
 
@@ -99,9 +101,15 @@ def file_digest(path: Path, algorithm: str = "sha256") -> str:
 
 
 def package_path(*parts: str) -> Path:
-    return Path(str(resources.files(__package__))).joinpath(*parts)
+    return Path(__file__).parent.joinpath(*parts)
 
 
-def code_digest(*patterns: str) -> str:
-    """A hash of the package's own files that match the glob patterns."""
-    return digest([file_digest(path) for pattern in patterns for path in sorted(package_path().glob(pattern))])
+@cache
+def modules_defining(package: str, name: str) -> tuple[str, ...]:
+    """The modules of one of Oyer's packages that assign to `name`, found without importing them."""
+    paths = sorted(package_path(package).glob("*.py"))
+    return tuple(path.stem for path in paths if f"\n{name} = " in path.read_text(encoding="utf-8"))
+
+
+def defined_in(package: str, module: str, name: str) -> Any:
+    return getattr(importlib.import_module(f"{__package__}.{package}.{module}"), name)

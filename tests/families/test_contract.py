@@ -1,10 +1,9 @@
 """Every family, on every task that it declares. A new file in oyer/families is found here by itself."""
 
-import mlflow.pyfunc
 import numpy as np
 import pandas as pd
 import pytest
-from support import METRICS, problem_of, searched, table
+from support import METRICS, data_of, searched, table
 
 from oyer.families import family_names, get_family
 from oyer.families.id3 import ID3
@@ -12,6 +11,7 @@ from oyer.families.model import resample
 from oyer.families.neural_network import Network, losses_from_logits
 from oyer.search.grid import obstacle
 from oyer.storage import write_pickle
+from oyer.tracking.loading import load_model
 from oyer.tracking.packaging import Packager
 
 PAIRS = [
@@ -22,10 +22,10 @@ PAIRS = [
 @pytest.mark.parametrize(("family", "task"), PAIRS)
 def test_a_family_learns_repeats_and_survives_mlflow(tmp_path, family, task):
     frame, fresh, sets = table(210, task), table(20, task, seed=1), ["bow+misc" if task == "binary" else "misc"]
-    problem, (feature_set,) = problem_of(frame, sets, task=task)
-    if reason := obstacle(problem, family, feature_set):
+    data, (feature_set,) = data_of(frame, sets, task=task)
+    if reason := obstacle(data, family, feature_set):
         pytest.skip(reason)
-    runs = [searched(frame, tmp_path / name, sets, {"families": [family]}, task=task) for name in "ab"]
+    runs = [searched(frame, sets, {"families": [family]}, task=task) for _ in "ab"]
     studies = {study.family: study for study in runs[0].result.ranked}
     smooth = "neg_mean_squared_error" if task == "regression" else "neg_brier_score"
     assert studies[family].cv[smooth] > studies["baseline"].cv[smooth]
@@ -36,12 +36,14 @@ def test_a_family_learns_repeats_and_survives_mlflow(tmp_path, family, task):
     pd.testing.assert_frame_equal(answers[3:4], predictor.predict(fresh[3:4]), atol=1e-8)
     probabilities = answers.filter(like="probability_").to_numpy()
     assert ((probabilities >= 0) & (probabilities <= 1)).all()
-    if problem.task.has_one_label:
+    if data.task.has_one_label:
         np.testing.assert_allclose(probabilities.sum(axis=1), 1, atol=1e-8)
 
     write_pickle(tmp_path / "model.pkl.zst", predictor)
-    folder = Packager(problem.dataset, tmp_path).save(tmp_path / "model.pkl.zst", studies[family].candidate)
-    pd.testing.assert_frame_equal(mlflow.pyfunc.load_model(str(folder), suppress_warnings=True).predict(fresh), answers)
+    folder = Packager(data.schema, data.task, True, tmp_path).save(
+        tmp_path / "model.pkl.zst", studies[family].candidate
+    )
+    pd.testing.assert_frame_equal(load_model(folder).predict(fresh), answers)
 
 
 def test_id3_splits_many_ways_and_answers_an_unseen_value():

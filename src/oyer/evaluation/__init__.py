@@ -1,1 +1,1 @@
-"""Metrics, calibration, intervals and paired tests."""
+"""Metrics, splits, calibration, decisions and statistics."""

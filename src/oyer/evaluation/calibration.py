@@ -6,8 +6,8 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit, log_softmax, softmax
 
-from oyer.data.task import Task
 from oyer.evaluation.metrics import METRICS, Answers, Counted, Metric, class_counts
+from oyer.schema.task import Task
 
 MOST_CELLS = 100_000
 THRESHOLDS = np.unique(np.concatenate([np.geomspace(1e-3, 0.05, 15), np.linspace(0.05, 0.95, 37)]))
@@ -22,15 +22,16 @@ class Calibration:
     intercept: np.ndarray
 
     @classmethod
-    def fit(cls, task: Task, scores: np.ndarray, truth: np.ndarray) -> "Calibration":
-        if task.kind == "regression":
+    def fit(cls, task: Task, scores: np.ndarray, truth: np.ndarray, weights: np.ndarray) -> "Calibration":
+        """With no rows to learn from, the scores are taken for log odds."""
+        if task.kind == "regression" or not len(scores):
             return cls(task, np.ones(1), np.zeros(1))
+        step = (scores.size if task.kind == "multiclass" else len(scores)) // MOST_CELLS + 1
+        scores, truth, weights = scores[::step], truth[::step], weights[::step] / weights[::step].mean()
         if task.kind == "multiclass":
-            step = scores.size // MOST_CELLS + 1
-            return cls(task, _temperature(scores[::step], truth[::step]), np.zeros(1))
-        step = len(scores) // MOST_CELLS + 1
-        labels = truth.reshape(scores.shape)[::step]
-        slope, intercept = np.transpose([_platt(*pair) for pair in zip(scores[::step].T, labels.T, strict=True)])
+            return cls(task, _temperature(scores, truth, weights), np.zeros(1))
+        pairs = zip(scores.T, truth.reshape(scores.shape).T, strict=True)
+        slope, intercept = np.transpose([_platt(*pair, weights) for pair in pairs])
         return cls(task, slope, intercept)
 
     def values(self, scores: np.ndarray) -> np.ndarray:
@@ -42,33 +43,33 @@ class Calibration:
         return np.asarray(expit(np.hstack([-scaled, scaled]) if self.task.kind == "binary" else scaled))
 
 
-def _platt(scores: np.ndarray, labels: np.ndarray) -> tuple[float, float]:
-    positives = int(labels.sum())
+def _platt(scores: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> tuple[float, float]:
+    positives, shares = float(weights @ labels), weights / len(weights)
     targets = np.where(labels, (positives + 1) / (positives + 2), 1 / (len(labels) - positives + 2))
     centre, spread = float(scores.mean()), max(float(scores.std()), 1.0)
     scaled = (scores.astype(float) - centre) / spread
 
-    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        logits = weights[0] * scaled + weights[1]
-        errors = expit(logits) - targets
-        return (np.logaddexp(0, logits) - targets * logits).mean(), np.array([(errors * scaled).mean(), errors.mean()])
+    def loss(line: np.ndarray) -> tuple[float, np.ndarray]:
+        logits = line[0] * scaled + line[1]
+        errors = shares * (expit(logits) - targets)
+        return shares @ (np.logaddexp(0, logits) - targets * logits), np.array([errors @ scaled, errors.sum()])
 
     # A negative slope would turn a model that is worse than chance by luck into one that is better.
     slope, intercept = minimize(loss, [1.0, 0.0], jac=True, bounds=[(1e-3, 1e3), (None, None)]).x
     return slope / spread, intercept - slope * centre / spread
 
 
-def _temperature(scores: np.ndarray, truth: np.ndarray) -> np.ndarray:
+def _temperature(scores: np.ndarray, truth: np.ndarray, weights: np.ndarray) -> np.ndarray:
     centred = scores - scores.mean(axis=1, keepdims=True, dtype=float)
     spread = float(centred.std()) or 1.0
     centred /= spread
     # One imagined row of every class keeps a perfect model from becoming certain.
-    target = centred[np.arange(len(truth)), truth].sum() / (len(truth) + 1)
+    target = weights @ centred[np.arange(len(truth)), truth] / (len(truth) + 1)
 
     def loss(slope: np.ndarray) -> tuple[float, np.ndarray]:
         logs = log_softmax(slope * centred, axis=1)
-        expected = (np.exp(logs) * centred).sum(axis=1).mean()
-        return -logs.mean() - slope[0] * target, np.array([expected - target])
+        expected = weights @ (np.exp(logs) * centred).sum(axis=1) / len(truth)
+        return -weights @ logs.mean(axis=1) / len(truth) - slope[0] * target, np.array([expected - target])
 
     return np.asarray(minimize(loss, [2.0], jac=True, bounds=[(1e-3, 1e3)]).x / spread)
 
@@ -81,19 +82,23 @@ class Decision:
     cutoffs: np.ndarray
 
     @classmethod
-    def fit(cls, task: Task, metric: Metric, values: np.ndarray, truth: np.ndarray) -> "Decision":
-        even = cls(task, np.full(values.shape[1], 0.5))
-        if metric.counted is None or (task.has_one_label and metric is METRICS["f1_micro"]):
+    def even(cls, task: Task) -> "Decision":
+        return cls(task, np.full(len(task.classes) or 1, 0.5))
+
+    @classmethod
+    def fit(cls, task: Task, metric: Metric, values: np.ndarray, truth: np.ndarray, weights: np.ndarray) -> "Decision":
+        even = cls.even(task)
+        if metric.counted is None or not len(truth) or (task.has_one_label and metric is METRICS["f1_micro"]):
             return even
         if task.kind == "binary":
-            threshold = _threshold(metric.counted, values[:, 1], truth == 1)
+            threshold = _threshold(metric.counted, values[:, 1], truth == 1, weights)
             return cls(task, np.array([1 - threshold, threshold]))
         if task.kind == "multilabel":
             f1 = METRICS["f1"].counted or metric.counted
-            return cls(task, np.array([_threshold(f1, *pair) for pair in zip(values.T, truth.T, strict=True)]))
-        priors = np.bincount(truth, minlength=values.shape[1]) + 1.0
+            return cls(task, np.array([_threshold(f1, *pair, weights) for pair in zip(values.T, truth.T, strict=True)]))
+        priors = np.bincount(truth, weights, minlength=values.shape[1]) + 1.0
         rivals = [even, *(cls(task, priors**power) for power in (0.25, 0.5, 0.75, 1.0))]
-        counts = [class_counts(task, truth, rival.answers(values), np.ones((1, len(truth)))) for rival in rivals]
+        counts = [class_counts(task, truth, rival.answers(values), weights[None]) for rival in rivals]
         return rivals[int(metric.counted(*np.concatenate(counts, axis=1)).argmax())]
 
     def answers(self, values: np.ndarray) -> Answers:
@@ -104,15 +109,13 @@ class Decision:
         return Answers(values, (values / self.cutoffs).argmax(axis=1))
 
 
-def _threshold(counted: Counted, chances: np.ndarray, true: np.ndarray) -> float:
+def _threshold(counted: Counted, chances: np.ndarray, true: np.ndarray, weights: np.ndarray) -> float:
     """The best threshold on a grid; of equally good ones, the nearest to a half."""
-    passed = [len(found) - np.searchsorted(np.sort(found), THRESHOLDS, "right") for found in (chances[true], chances)]
-    hits, predicted = passed
-    positives = np.full(len(THRESHOLDS), true.sum())
-    counts = [
-        (len(true) - positives - predicted + hits, hits),
-        (len(true) - predicted, predicted),
-        (len(true) - positives, positives),
-    ]
+    bands = np.searchsorted(THRESHOLDS, chances)
+    hits, predicted = (
+        np.bincount(bands, w, len(THRESHOLDS) + 1)[::-1].cumsum()[::-1][1:] for w in (weights * true, weights)
+    )
+    rows, positives = weights.sum(), np.full(len(THRESHOLDS), weights @ true)
+    counts = [(rows - positives - predicted + hits, hits), (rows - predicted, predicted), (rows - positives, positives)]
     scores = counted(*map(np.column_stack, counts))
     return float(THRESHOLDS[(scores - 1e-9 * np.abs(THRESHOLDS - 0.5)).argmax()])

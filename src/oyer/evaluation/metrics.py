@@ -4,15 +4,15 @@ Each takes a matrix of row weights and returns a score for each row of it. That 
 or random swaps one matrix product, where scikit-learn would need a thousand calls.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
-from oyer.data.dataset import TaskKind
-from oyer.data.task import Task
 from oyer.errors import UserError, choices, quote
+from oyer.schema.column import TaskKind
+from oyer.schema.task import Task
 
 CLASSES: tuple[TaskKind, ...] = ("binary", "multiclass", "multilabel")
 ALIASES = {
@@ -46,18 +46,22 @@ Counted = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
 
 @dataclass(frozen=True)
 class Metric:
-    """`counted` is the same score from each class's right, predicted and true counts, where a threshold can help."""
+    """`counted` is the same score from each class's right, predicted and true counts, where a threshold can help.
+
+    `most_samples` bounds the resampling of a metric that takes a call for each sample.
+    """
 
     weighted: Weighted
     tasks: tuple[TaskKind, ...]
     counted: Counted | None = None
+    most_samples: int = 1_000_000
 
     def __call__(self, task: Task, truth: np.ndarray, answers: Answers, weights: np.ndarray) -> np.ndarray:
         with np.errstate(invalid="ignore", divide="ignore"):
             return self.weighted(task, truth, answers, weights)
 
-    def score(self, task: Task, truth: np.ndarray, answers: Answers) -> float:
-        return float(self(task, truth, answers, np.ones((1, len(truth))))[0])
+    def score(self, task: Task, truth: np.ndarray, answers: Answers, weights: np.ndarray | None = None) -> float:
+        return float(self(task, truth, answers, np.ones((1, len(truth))) if weights is None else weights[None])[0])
 
 
 def ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
@@ -118,7 +122,7 @@ def _accuracy(task: Task, truth: np.ndarray, answers: Answers, weights: np.ndarr
     return _mean((truth == answers.choices).reshape(len(truth), -1).all(axis=1), weights)
 
 
-def ranked(true: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _ranked(true: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The weight of true and of false positives at each distinct threshold, from the highest down."""
     order = np.argsort(-scores)
     ends = np.append(np.flatnonzero(np.diff(scores[order])), len(order) - 1)
@@ -142,7 +146,7 @@ def _ranking(
     """For the positive class, or else the mean over the classes that occur, each against the rest."""
     flags = task.flags(truth)
     classes = [1] if task.kind == "binary" else range(len(task.classes))
-    scores = np.column_stack([summary(*ranked(flags[:, c], answers.values[:, c], weights)) for c in classes])
+    scores = np.column_stack([summary(*_ranked(flags[:, c], answers.values[:, c], weights)) for c in classes])
     return _mean_over(scores, np.isfinite(scores))
 
 
@@ -191,8 +195,9 @@ METRICS: dict[str, Metric] = {
 }
 
 
-def metrics_for(kind: TaskKind) -> dict[str, Metric]:
-    return {name: metric for name, metric in METRICS.items() if kind in metric.tasks}
+def metrics_for(kind: TaskKind, own: Mapping[str, Metric] | None = None) -> dict[str, Metric]:
+    """The built-in metrics that suit the task, and then the user's."""
+    return {name: metric for name, metric in {**METRICS, **(own or {})}.items() if kind in metric.tasks}
 
 
 def canonical(name: str) -> str:
@@ -200,14 +205,11 @@ def canonical(name: str) -> str:
     return ALIASES.get(name, name)
 
 
-def metric_name(name: str, kind: TaskKind) -> str:
-    if canonical(name) not in metrics_for(kind):
-        raise UserError(f"{quote(name)} is no metric for a {kind} task. {choices(name, metrics_for(kind))}")
-    return canonical(name)
-
-
-def all_scores(task: Task, truth: np.ndarray, answers: Answers) -> dict[str, float]:
-    return {name: metric.score(task, truth, answers) for name, metric in metrics_for(task.kind).items()}
+def metric_name(name: str, kind: TaskKind, own: Mapping[str, Metric] | None = None) -> str:
+    known = metrics_for(kind, own)
+    if name not in known and canonical(name) not in known:
+        raise UserError(f"{quote(name)} is no metric for a {kind} task. {choices(name, known)}")
+    return name if name in known else canonical(name)
 
 
 def squared_error_name(task: Task) -> str:

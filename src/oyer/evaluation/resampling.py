@@ -1,78 +1,99 @@
-"""Bootstrap intervals, the correction for selection, and paired randomization tests."""
+"""Bootstrap intervals, the correction for selection, and paired tests. All of them resample whole units."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
+from scipy import special
 
-from oyer.data.task import Task
 from oyer.evaluation.metrics import Answers, Metric
+from oyer.schema.task import Task
 
 BATCH_CELLS = 2_000_000
 
 
-def _batches(samples: int, rows: int) -> Iterator[int]:
-    step = max(1, BATCH_CELLS // rows)
-    return (min(step, samples - done) for done in range(0, samples, step))
+@dataclass(frozen=True)
+class Resampler:
+    """Some rows, with the metric that scores them. `units` numbers the groups of rows that are not independent."""
 
+    metric: Metric
+    task: Task
+    truth: np.ndarray
+    units: np.ndarray
+    seed: int
+    weights: np.ndarray | float = 1.0
 
-def _bootstrap(rows: int, samples: int, seed: int) -> Iterator[np.ndarray]:
-    """Batches of samples, each as the number of times that it drew every row."""
-    random = np.random.default_rng(seed)
-    for size in _batches(samples, rows):
-        yield np.array(
-            [np.bincount(random.integers(rows, size=rows), minlength=rows) for _ in range(size)], dtype=float
-        )
+    def _units(self) -> tuple[np.ndarray, int]:
+        found, units = np.unique(self.units, return_inverse=True)
+        return units, len(found)
 
+    def _batches(self, samples: int, rows: int) -> Iterator[int]:
+        samples, step = min(samples, self.metric.most_samples), max(1, BATCH_CELLS // rows)
+        return (min(step, samples - done) for done in range(0, samples, step))
 
-def intervals(
-    metric: Metric, task: Task, truth: np.ndarray, systems: Sequence[Answers], samples: int, seed: int
-) -> list[tuple[float, float]]:
-    """Each system's 95% percentile interval, all from the same samples of rows."""
-    batches = [[metric(task, truth, a, weights) for a in systems] for weights in _bootstrap(len(truth), samples, seed)]
-    found = []
-    for scores in np.concatenate(batches, axis=1):
-        defined = scores[np.isfinite(scores)]
-        low, high = np.quantile(defined, [0.025, 0.975]) if len(defined) else (np.nan, np.nan)
-        found.append((float(low), float(high)))
-    return found
+    def _bootstrap(self, samples: int) -> Iterator[np.ndarray]:
+        """Batches of samples, each as the number of times that it drew every row."""
+        random, (units, count) = np.random.default_rng(self.seed), self._units()
+        for size in self._batches(samples, len(units)):
+            drawn = random.integers(count, size=(size, count)) + count * np.arange(size)[:, None]
+            yield np.bincount(drawn.ravel(), minlength=size * count).reshape(size, count).astype(float)[:, units]
 
+    def _scores(self, answers: Answers, times: np.ndarray) -> np.ndarray:
+        return self.metric(self.task, self.truth, answers, times * self.weights)
 
-def optimism(
-    metric: Metric, task: Task, truth: np.ndarray, systems: Sequence[Answers], samples: int, seed: int
-) -> float:
-    """How much of the first system's score it owes to being the best of these (Tsamardinos et al. 2018).
+    def _sampled(self, systems: Sequence[Answers], samples: int) -> np.ndarray:
+        return np.hstack([[self._scores(answers, times) for answers in systems] for times in self._bootstrap(samples)])
 
-    Each bootstrap sample of the out-of-fold rows picks a winner, which is scored on the rows that it left out.
-    Taking that from the first system's score on the same rows cancels most of the bootstrap's own noise.
-    """
-    gaps = []
-    for weights in _bootstrap(len(truth), samples, seed):
-        winners = np.nan_to_num([metric(task, truth, a, weights) for a in systems], nan=-np.inf).argmax(axis=0)
-        for winner in np.unique(winners):
-            left_out = (weights[winners == winner] == 0).astype(float)
-            gaps += (
-                metric(task, truth, systems[0], left_out) - metric(task, truth, systems[winner], left_out)
-            ).tolist()
-    defined = [gap for gap in gaps if np.isfinite(gap)]
-    return max(0.0, float(np.mean(defined))) if defined else np.nan
+    def widening(self, level: float) -> float:
+        """The normal quantile that stands for this one when the units are few (Hesterberg 2015)."""
+        count = max(self._units()[1], 2)
+        return float(np.sqrt(count / (count - 1)) * special.stdtrit(count - 1, level))
 
+    def intervals(self, systems: Sequence[Answers], samples: int) -> list[tuple[float, float]]:
+        """Each system's 95% percentile interval, all from the same samples."""
+        tail, found = float(special.ndtr(-self.widening(0.975))), []
+        for scores in self._sampled(systems, samples):
+            defined = scores[np.isfinite(scores)]
+            low, high = np.quantile(defined, [tail, 1 - tail]) if len(defined) else (np.nan, np.nan)
+            found.append((float(low), float(high)))
+        return found
 
-def paired_test(
-    metric: Metric, task: Task, truth: np.ndarray, first: Answers, second: Answers, samples: int, seed: int
-) -> float:
-    """The two-sided p of the difference in scores, if each row's two answers could as well have been swapped."""
-    observed = abs(metric.score(task, truth, first) - metric.score(task, truth, second))
-    if not np.isfinite(observed):
-        return 1.0
-    random = np.random.default_rng(seed)
-    both, twice = Answers.join([first, second]), np.concatenate([truth, truth])
-    extreme = 0
-    for size in _batches(samples, len(twice)):
-        swapped = random.integers(2, size=(size, len(truth)), dtype=bool)
-        weights = np.hstack([~swapped, swapped]).astype(float)
-        differences = metric(task, twice, both, weights) - metric(task, twice, both, 1 - weights)
-        extreme += int((np.abs(differences) >= observed * (1 - 1e-9)).sum())
-    return (extreme + 1) / (samples + 1)
+    def standard_error(self, first: Answers, second: Answers, samples: int) -> float:
+        """That of the difference between two systems' scores."""
+        differences = np.subtract(*self._sampled([first, second], samples))
+        defined = differences[np.isfinite(differences)]
+        return float(defined.std()) if len(defined) else np.nan
+
+    def optimism(self, systems: Sequence[Answers], samples: int) -> float:
+        """How much of the first system's score it owes to being the best of these (Tsamardinos et al. 2018).
+
+        Each bootstrap sample picks a winner, which is scored on the rows that it left out. Taking that from the first
+        system's score on the same rows cancels most of the bootstrap's own noise.
+        """
+        gaps = []
+        for times in self._bootstrap(min(samples, self.metric.most_samples // 10)):
+            winners = np.nan_to_num([self._scores(answers, times) for answers in systems], nan=-np.inf).argmax(axis=0)
+            for winner in np.unique(winners):
+                left_out = (times[winners == winner] == 0).astype(float)
+                gaps += (self._scores(systems[0], left_out) - self._scores(systems[winner], left_out)).tolist()
+        defined = [gap for gap in gaps if np.isfinite(gap)]
+        return max(0.0, float(np.mean(defined))) if defined else np.nan
+
+    def paired_test(self, first: Answers, second: Answers, samples: int) -> float:
+        """The two-sided p of the difference in scores, if each unit's two answers could as well have been swapped."""
+        every = np.ones((1, len(self.truth)))
+        observed = abs(self._scores(first, every) - self._scores(second, every))[0]
+        if not np.isfinite(observed):
+            return 1.0
+        random, (units, count) = np.random.default_rng(self.seed), self._units()
+        both, twice = Answers.join([first, second]), np.concatenate([self.truth, self.truth])
+        extreme = made = 0
+        for size in self._batches(samples, len(twice)):
+            swapped = random.integers(2, size=(size, count), dtype=bool)[:, units]
+            kept, given = ~swapped * self.weights, swapped * self.weights
+            scores = [self.metric(self.task, twice, both, np.hstack(sides)) for sides in ([kept, given], [given, kept])]
+            extreme, made = extreme + int((np.abs(scores[0] - scores[1]) >= observed * (1 - 1e-9)).sum()), made + size
+        return (extreme + 1) / (made + 1)
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

@@ -1,19 +1,17 @@
 """What a model family declares."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
 
-from oyer.data.dataset import TaskKind
-from oyer.features.encoder import Style
+from sklearn.base import clone, is_classifier, is_regressor
 
-if TYPE_CHECKING:
-    from optuna.trial import BaseTrial as Trial
-else:
-    Trial = Any  # A served model imports the families, and has no Optuna.
+from oyer.encoders.encoder import Style
+from oyer.errors import UserError, quote
+from oyer.schema.column import TaskKind
 
-__all__ = ["CLASSIFICATION", "Family", "Params", "Shape", "Trial"]
-
+# Anything with Optuna's `suggest_float`, `suggest_int` and `suggest_categorical`.
+Trial = Any
 Params = dict[str, Any]
 CLASSIFICATION: tuple[TaskKind, ...] = ("binary", "multiclass", "multilabel")
 
@@ -40,13 +38,31 @@ class Family:
 
     `guesses` are the first trials, the cheapest first. `unsuited` gives a reason to skip the family, or None.
     A `slow` family gets fewer trials in the opening round. For several labels an estimator is fitted once for
-    each, unless it is `multioutput`.
+    each, unless it is `multioutput`. `aliases` has another name by which `tune.fixed` may give a setting.
     """
 
     build: Callable[[Trial, Shape], Any]
-    guesses: Callable[[Shape], list[Params]]
-    style: Style
+    guesses: Callable[[Shape], list[Params]] = lambda shape: []
+    style: Style = "distance"
     tasks: tuple[TaskKind, ...] = (*CLASSIFICATION, "regression")
     unsuited: Callable[[Shape], str | None] = lambda shape: None
     slow: bool = False
     multioutput: bool = False
+    aliases: Mapping[str, str] = field(default_factory=dict)
+
+
+def as_family(name: str, given: Any) -> Family:
+    """A Family, a function that would be its `build`, or an estimator to use as it is."""
+    if isinstance(given, Family):
+        return given
+    if hasattr(given, "fit") and not isinstance(given, type):
+        tasks = CLASSIFICATION if is_classifier(given) else ("regression",) if is_regressor(given) else ()
+        return Family(lambda trial, shape: _seeded(clone(given), shape.seed), tasks=tasks)
+    if callable(given) and not isinstance(given, type):
+        return Family(given)
+    raise UserError(f"The family {quote(name)} is {quote(given)}. Give a Family or a scikit-learn estimator.")
+
+
+def _seeded(estimator: Any, seed: int) -> Any:
+    unset = [key for key, value in estimator.get_params().items() if key.endswith("random_state") and value is None]
+    return estimator.set_params(**dict.fromkeys(unset, seed))

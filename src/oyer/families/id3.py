@@ -9,8 +9,8 @@ from scipy.special import xlogy
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.extmath import safe_sparse_dot
 
+from oyer.encoders.encoder import Matrix
 from oyer.families.family import CLASSIFICATION, Family, Shape, Trial
-from oyer.features.encoder import Matrix
 
 MOST_COLUMNS = 300
 MOST_VALUES = 32

@@ -7,8 +7,8 @@ import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 
+from oyer.encoders.encoder import Matrix
 from oyer.families.family import CLASSIFICATION, Family, Params, Shape, Trial
-from oyer.features.encoder import Matrix
 
 BATCH, MOST_EPOCHS, PATIENCE, FOCUS = 128, 60, 4, 2.0
 

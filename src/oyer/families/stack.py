@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils.metaestimators import available_if
 
-from oyer.features.encoder import Matrix
+from oyer.encoders.encoder import Matrix
 
 
 class Stack(ClassifierMixin, BaseEstimator):

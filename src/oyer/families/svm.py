@@ -9,10 +9,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC, SVR
 from sklearn.utils.extmath import row_norms
 
+from oyer.encoders.encoder import Matrix
 from oyer.families import linear_svm
 from oyer.families.family import Family, Params, Shape, Trial
 from oyer.families.linear_svm import machine
-from oyer.features.encoder import Matrix
 
 
 class UnitVariance(TransformerMixin, BaseEstimator):
@@ -54,4 +54,4 @@ def guesses(shape: Shape) -> list[Params]:
     return [*linear, rbf[0]] if shape.wide else [rbf[0], linear[0], *rbf[1:]]
 
 
-FAMILY = Family(build, guesses, style="distance")
+FAMILY = Family(build, guesses, style="distance", aliases={"rbf_C": "C"})

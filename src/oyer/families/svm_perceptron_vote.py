@@ -5,9 +5,9 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 
+from oyer.encoders.encoder import Matrix
 from oyer.families import averaged_perceptron, linear_svm
 from oyer.families.family import CLASSIFICATION, Family, Shape, Trial
-from oyer.features.encoder import Matrix
 
 
 class MarginVote(ClassifierMixin, BaseEstimator):

@@ -1,1 +1,1 @@
-"""Studies, the time budget, executors and the ensemble."""
+"""Studies, their schedule, executors, the ensemble and the champion rule."""

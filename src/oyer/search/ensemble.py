@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from oyer.search.problem import Problem
-from oyer.search.scoring import Scored, decide, fold_truths
+from oyer.search.scoring import OutOfFold, Scored, score_blend
 
 STEPS = 10
 MOST_MEMBERS = 4
@@ -26,17 +25,12 @@ def greedy_weights(products: np.ndarray) -> np.ndarray:
     return best
 
 
-def blend(pool: list[Scored], weights: np.ndarray, fold: int) -> np.ndarray:
-    return np.asarray(sum(w * scored.answers[fold].values for w, scored in zip(weights, pool, strict=True) if w))
-
-
-def select_ensemble(problem: Problem, pool: list[Scored]) -> tuple[np.ndarray, Scored]:
-    """The weights chosen on all folds; and the scores of choosing them, for each fold, on the others alone."""
-    truths = fold_truths(problem)
-    products = []
-    for fold, truth in enumerate(truths):
-        errors = np.array([(scored.answers[fold].values - problem.task.flags(truth)).ravel() for scored in pool])
-        products.append(errors @ errors.T)
-    total = np.sum(products, axis=0)
-    values = [blend(pool, greedy_weights(total - held_out), fold) for fold, held_out in enumerate(products)]
-    return greedy_weights(total), decide(problem, values, truths)
+def select_ensemble(pool: list[OutOfFold]) -> tuple[np.ndarray, Scored]:
+    """The weights chosen on all folds; and the scores of choosing them, for each fold, on its teachers alone."""
+    data, weights = pool[0].data, {}
+    for fold in [*range(data.plan.count), None]:
+        rows = pool[0].lesson_rows(fold)
+        truth, scale = data.task.flags(data.y[rows]), np.sqrt(data.weights[rows])[:, None]
+        errors = np.array([((member.lesson_values(fold) - truth) * scale).ravel() for member in pool])
+        weights[fold] = greedy_weights(errors @ errors.T)
+    return weights[None], score_blend(pool, {fold: found.tolist() for fold, found in weights.items()})

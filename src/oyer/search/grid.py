@@ -1,29 +1,67 @@
 """The pairs of family and feature set that the settings ask for, and why some cannot run."""
 
-from oyer.data.dataset import Dataset
-from oyer.errors import UserError
-from oyer.families import check_family, family_names, get_family
-from oyer.features.sets import FeatureSet, UnavailableError, resolve
-from oyer.search.problem import Problem
-from oyer.search.records import BASELINE
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+import optuna
+
+from oyer.encoders.sets import FeatureSet, FeatureSets, UnavailableError
+from oyer.errors import UserError, choices, quote
+from oyer.families.family import Family, Shape
+from oyer.families.fixed import Fixed
+from oyer.search.data import TrainingData
+from oyer.search.memory import too_large
+from oyer.search.plugins import Plugins
+from oyer.search.records import BASELINE, StudyResult
 from oyer.search.settings import TuneSettings
+from oyer.storage import digest
 
 NO_FEATURES = FeatureSet(name="none", parts=())
 
 
-def chosen_families(settings: TuneSettings) -> list[str]:
-    names = family_names() if "all" in settings.families else settings.families
+@dataclass(frozen=True)
+class Grid:
+    """`pairs` starts with the baseline. `key` names the search before it has run."""
+
+    pairs: list[tuple[str, FeatureSet]]
+    skipped: list[StudyResult]
+    key: str
+
+    @classmethod
+    def of(
+        cls, data: TrainingData, feature_sets: list[FeatureSet], unavailable: dict[str, str], settings: TuneSettings
+    ) -> "Grid":
+        pairs, skipped = [(BASELINE, NO_FEATURES)], []
+        for family in chosen_families(settings, data.plugins):
+            skipped += [StudyResult(family=family, feature_set=name, note=why) for name, why in unavailable.items()]
+            for features in feature_sets:
+                shortage = None if settings.scheduler else too_large(data, family, features)
+                if reason := obstacle(data, family, features) or shortage:
+                    skipped.append(StudyResult(family=family, feature_set=features.name, note=reason))
+                else:
+                    pairs.append((family, features))
+        work = [data.key(family, features, features.name) for family, features in pairs]
+        return cls(
+            pairs, skipped, digest(data.scoring_key, work, settings.model_dump(exclude={"workers", "scheduler"}))
+        )
+
+
+def chosen_families(settings: TuneSettings, plugins: Plugins) -> list[str]:
+    """By default, the usual four and the user's own."""
+    names = plugins.family_names if "all" in settings.families else settings.families
+    names = [*names, *plugins.families] if names == TuneSettings().families else names
     for name in [*names, *settings.fixed]:
-        check_family(name)
+        plugins.family(name)
     return [name for name in dict.fromkeys(names) if name != BASELINE]
 
 
-def chosen_feature_sets(dataset: Dataset, names: tuple[str, ...]) -> tuple[list[FeatureSet], dict[str, str]]:
+def chosen_feature_sets(known: FeatureSets, names: tuple[str, ...]) -> tuple[list[FeatureSet], dict[str, str]]:
     """The feature sets that the data supplies, and the reason for each that it does not."""
     found, reasons = [], {}
     for name in dict.fromkeys(names):
         try:
-            found.append(resolve(name, dataset))
+            found.append(known.resolve(name))
         except UnavailableError as reason:
             reasons[name] = str(reason)
     if not found:
@@ -32,13 +70,33 @@ def chosen_feature_sets(dataset: Dataset, names: tuple[str, ...]) -> tuple[list[
     return found, reasons
 
 
-def obstacle(problem: Problem, name: str, feature_set: FeatureSet) -> str | None:
+def obstacle(data: TrainingData, name: str, feature_set: FeatureSet) -> str | None:
     """Why the family cannot run on the feature set, if it cannot."""
-    family = get_family(name)
-    if problem.task.kind not in family.tasks:
-        return f"{name} does not do {problem.task.kind}"
+    family = data.plugins.family(name)
+    if data.task.kind not in family.tasks:
+        return f"{name} does not do {data.task.kind}"
     if family.style == "counts" and feature_set.is_signed:
         return f"{name} needs counts, and {feature_set.name} can be negative"
-    if problem.vectors is None and any(part.encoder == "glove" for part in feature_set.parts):
+    if data.vectors is None and feature_set.needs_vectors:
         return "there are no word vectors"
-    return family.unsuited(problem.shape(feature_set))
+    return family.unsuited(data.shape(feature_set))
+
+
+def check_fixed(name: str, family: Family, fixed: dict[str, Any], shapes: list[Shape]) -> None:
+    """Each fixed setting must be one that the family asks for, given the others, and of a type that it takes."""
+    asked: set[str] = set()
+    for shape in shapes:
+        study = optuna.create_study(sampler=optuna.samplers.RandomSampler(0))
+        for guess in [*family.guesses(shape), *[{}] * 5]:
+            study.enqueue_trial(guess)
+            settings = Fixed(fixed, study.ask(), family.aliases)
+            try:
+                with warnings.catch_warnings(action="ignore"):
+                    family.build(settings, shape)
+            except (TypeError, ValueError) as error:
+                raise UserError(f"tune.fixed.{name} has a value that the family cannot take: {error}.") from None
+            asked |= set(settings.params)
+    if wrong := next((key for key in fixed if key not in asked), None):
+        raise UserError(
+            f"tune.fixed.{name} has the key {quote(wrong)}, which does nothing. {choices(wrong, sorted(asked))}"
+        )

@@ -6,12 +6,12 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator
 
-from oyer.features.sets import FeatureSet
+from oyer.encoders.sets import FeatureSet
 from oyer.settings import Settings
 from oyer.storage import FORMAT, read_json
 
 Score = Annotated[float, BeforeValidator(lambda value: math.nan if value is None else value)]
-BASELINE, ENSEMBLE = "baseline", "ensemble"
+BASELINE, ENSEMBLE, REFITTED = "baseline", "ensemble", "refitted champion"
 
 
 class Recipe(Settings):
@@ -26,6 +26,10 @@ class Candidate(Settings):
     recipes: tuple[Recipe, ...]
     weights: tuple[float, ...] = (1.0,)
 
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(name for recipe in self.recipes for name in recipe.feature_set.columns))
+
 
 class TrialRecord(Settings):
     """`race` is the score of the trial's first fit. Only a complete trial has a `cv_mean`, and only that ranks."""
@@ -35,6 +39,7 @@ class TrialRecord(Settings):
     params: dict[str, Any]
     state: Literal["complete", "pruned", "failed"]
     started: float
+    ended: float
     seconds: float
     race: Score = math.nan
     fold_scores: tuple[Score, ...] = ()
@@ -77,12 +82,13 @@ class StudyResult(Settings):
 
 
 class SearchResult(Settings):
-    """`studies` has those with a model first, best first. Scores compare only within one `context`."""
+    """`studies` has those with a model first, best first. `key` names what was asked of the search."""
 
     format: int = FORMAT
-    context: str
+    key: str
     data_key: str
     folds_key: str
+    scoring_key: str
     metric: str
     folds: int
     seed: int
@@ -100,6 +106,10 @@ class SearchResult(Settings):
     @property
     def winner(self) -> StudyResult:
         return self.studies[0]
+
+    @property
+    def baseline(self) -> StudyResult:
+        return next(study for study in self.studies if study.family == BASELINE)
 
     def trials_behind(self, candidate: Candidate) -> list[str]:
         """The key of the trial that found each of the candidate's recipes."""

@@ -2,19 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
+from oyer.encoders.terms import Terms
 from oyer.errors import UserError
 from oyer.evaluation.calibration import Calibration, Decision
-from oyer.evaluation.metrics import all_scores
-from oyer.predictor import Member, Predictor
-from oyer.search.ensemble import blend
-from oyer.search.problem import Fit, Outcome, Problem
+from oyer.predictor.predictor import Member, Predictor
+from oyer.schema.schema import Schema
+from oyer.search.data import TrainingData
+from oyer.search.fits import Fit, Outcome
 from oyer.search.records import Candidate, Recipe
 from oyer.search.runner import Runner
-from oyer.search.scoring import Scored, calibrate, decide, fold_truths
-from oyer.storage import code_digest, digest, unpack
+from oyer.search.scoring import OutOfFold, Scored, every_score, score_blend, scores_on
+from oyer.storage import digest, unpack
 
 
 @dataclass(frozen=True)
@@ -25,10 +28,10 @@ class Refit:
 
 
 @dataclass(frozen=True)
-class Assembly:
+class FinalModel:
     """Refitted recipes with their weights. The models stay packed until the predictor is asked for."""
 
-    problem: Problem
+    data: TrainingData
     refits: Sequence[Refit]
     weights: Sequence[float]
     decision: Decision
@@ -38,22 +41,32 @@ class Assembly:
         return Candidate(recipes=tuple(refit.recipe for refit in self.refits), weights=tuple(self.weights))
 
     @property
+    def schema(self) -> Schema:
+        return self.data.schema.only(self.candidate.columns)
+
+    @cached_property
     def key(self) -> str:
-        fits = [self.problem.fit_key(Fit(refit.recipe, None)) for refit in self.refits]
-        code = code_digest("predictor.py", "evaluation/calibration.py", "search/scoring.py")
-        return digest(self.problem.context, fits, list(self.weights), code)
+        data = self.data
+        fits = [data.fit_key(Fit(refit.recipe, None)) for refit in self.refits]
+        formulas = [data.plugins.fingerprints.get(("COLUMNS", name)) for name in self.schema.columns]
+        return digest(data.scoring_key, fits, list(self.weights), repr(self.schema), repr(data.task), formulas)
 
     def predictor(self) -> Predictor:
-        members = []
+        data, schema, members = self.data, self.schema, []
         for weight, refit in zip(self.weights, self.refits, strict=True):
             encoders, model = unpack(refit.outcome.model)
             members.append(Member(weight, tuple(encoders), model, refit.calibration))
-        return Predictor(self.problem.dataset, tuple(members), self.decision)
+        prepared = [(key, data.rows.get(*key)) for name in self.candidate.columns for key in [("attribute", name)]]
+        levels: Any = {key: found.keys for key, found in prepared if isinstance(found, Terms)}
+        formulas = {name: data.plugins.columns[name] for name in schema.columns if name not in schema.inputs}
+        return Predictor(schema, data.task, tuple(members), self.decision, levels, formulas)
 
-    def train_scores(self) -> dict[str, float]:
+    def record(self, scored: Scored) -> dict[str, Any]:
+        """Its part of a StudyResult."""
         values = sum(w * r.calibration.values(r.outcome.scores) for w, r in zip(self.weights, self.refits, strict=True))
-        truth = self.problem.y[self.problem.split(None)[1]]
-        return all_scores(self.problem.task, truth, self.decision.answers(np.asarray(values)))
+        train = scores_on(self.data, self.data.split(None)[1], self.decision.answers(np.asarray(values)))
+        scores = {"cv": every_score(self.data, scored), "train": train, "cv_std": scored.std}
+        return scores | {"model": self.key, "candidate": self.candidate, "fold_scores": scored.fold_scores}
 
 
 def finished(runner: Runner, fits: list[Fit]) -> list[Outcome]:
@@ -65,22 +78,15 @@ def finished(runner: Runner, fits: list[Fit]) -> list[Outcome]:
     return outcomes
 
 
-def cross_validate(runner: Runner, candidate: Candidate) -> tuple[Scored, list[Calibration]]:
-    """Score a finished candidate on the runner's problem, with its settings and weights as they are."""
-    problem = runner.problem
-    truths, folds = fold_truths(problem), range(len(problem.folds))
-    outcomes = iter(finished(runner, [Fit(recipe, fold) for recipe in candidate.recipes for fold in folds]))
-    members = [calibrate(problem, [next(outcomes).scores for _ in folds], truths) for _ in candidate.recipes]
-    pool = [decide(problem, values, truths) for values, _ in members]
-    values = [blend(pool, np.array(candidate.weights), fold) for fold in folds]
-    return decide(problem, values, truths), [calibration for _, calibration in members]
+def cross_validate(runner: Runner, candidate: Candidate) -> tuple[Scored, list[OutOfFold]]:
+    """Score a finished candidate on the runner's data, with its settings and weights as they are."""
+    plan = runner.data.plan
+    outcomes = iter(finished(runner, [Fit(r, split) for r in candidate.recipes for split in range(len(plan.splits))]))
+    members = [OutOfFold(runner.data, [next(outcomes).scores for _ in plan.splits]) for _ in candidate.recipes]
+    return score_blend(members, dict.fromkeys([*range(plan.count), None], candidate.weights)), members
 
 
-def rebuild(runner: Runner, candidate: Candidate, to_beat: float) -> tuple[float, Assembly | None]:
-    """The candidate's cross-validated score and, unless that falls short, its refit."""
-    scored, calibrations = cross_validate(runner, candidate)
-    if not scored.mean >= to_beat:
-        return scored.mean, None
+def refit(runner: Runner, candidate: Candidate, scored: Scored, members: list[OutOfFold]) -> FinalModel:
     outcomes = finished(runner, [Fit(recipe, None) for recipe in candidate.recipes])
-    refits = [Refit(*found) for found in zip(candidate.recipes, outcomes, calibrations, strict=True)]
-    return scored.mean, Assembly(runner.problem, refits, candidate.weights, scored.decision)
+    found = zip(candidate.recipes, outcomes, (member.calibrations[None] for member in members), strict=True)
+    return FinalModel(runner.data, [Refit(*parts) for parts in found], candidate.weights, scored.decision)

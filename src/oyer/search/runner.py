@@ -7,8 +7,9 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from oyer.search.data import TrainingData
 from oyer.search.executor import Executor
-from oyer.search.problem import Fit, Outcome, Problem
+from oyer.search.fits import Fit, Outcome
 from oyer.storage import read_pickle, write_pickle
 
 # A job yields the fits that it needs next, and is sent their outcomes.
@@ -27,8 +28,8 @@ class Batch:
 class Runner:
     """A fit is a pure function of its key. So resuming a search is running it again: the cache answers at once."""
 
-    def __init__(self, problem: Problem, executor: Executor, cache: Path) -> None:
-        self.problem = problem
+    def __init__(self, data: TrainingData, executor: Executor, cache: Path | None = None) -> None:
+        self.data = data
         self.executor = executor
         self.cache = cache
         self.fitted = self.reused = 0
@@ -58,8 +59,14 @@ class Runner:
         self.drive(lambda: None, lambda: deadline)
         return outcomes
 
-    def _path(self, fit: Fit) -> Path:
-        return self.cache / self.problem.data_key / self.problem.fit_key(fit)
+    def _path(self, fit: Fit) -> Path | None:
+        return self.cache and self.cache / self.data.labels_key / self.data.fit_key(fit)
+
+    def _remembered(self, fit: Fit) -> Outcome | None:
+        try:
+            return read_pickle(path) if (path := self._path(fit)) else None
+        except (OSError, EOFError):
+            return None
 
     def _advance(self, job: Job, outcomes: list[Outcome] | None) -> None:
         try:
@@ -67,10 +74,10 @@ class Runner:
         except StopIteration:
             return
         for place, fit in enumerate(batch.fits):
-            try:
-                batch.outcomes[place] = read_pickle(self._path(fit))
+            if outcome := self._remembered(fit):
+                batch.outcomes[place] = outcome
                 self.reused += 1
-            except (OSError, EOFError):
+            else:
                 self._running[self.executor.submit(fit)] = batch, place, 0
         self._continue(batch)
 
@@ -89,15 +96,15 @@ class Runner:
                 return
             outcome = Outcome(time.time(), error=f"its worker died {MOST_DEATHS} times, perhaps for lack of memory")
         self.fitted += 1
-        if not outcome.error:
-            write_pickle(self._path(fit), outcome)
+        if not outcome.error and (path := self._path(fit)):
+            write_pickle(path, outcome)
         batch.outcomes[place] = outcome
         self._continue(batch)
 
     def _abandon(self) -> None:
         running, self._running = self._running, {}
-        for future in running:
-            future.cancel()
+        for future in reversed(running):
+            self.executor.cancel(future)
         for batch, place, _ in running.values():
             batch.outcomes[place] = Outcome(time.time(), error=OUT_OF_TIME)
             self._continue(batch)

@@ -1,18 +1,45 @@
 """Cross-validated scores from out-of-fold predictions.
 
-Whatever is fitted to those predictions (calibration, threshold, ensemble weights) is fitted, for each fold, to the
-other folds alone.
+Whatever is fitted to those predictions (calibration, threshold, ensemble weights) is fitted anew for each fold, to
+the rows that the SplitPlan lets teach it. The fold None stands for the final model.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from oyer.evaluation.calibration import Calibration, Decision
-from oyer.evaluation.metrics import METRICS, Answers, Metric, all_scores, squared_error_name
-from oyer.search.problem import Problem
+from oyer.evaluation.metrics import METRICS, Answers, squared_error_name
+from oyer.search.data import TrainingData
+
+
+class OutOfFold:
+    """One recipe's raw scores on the plan's first splits, and their calibration for each fold."""
+
+    def __init__(self, data: TrainingData, scores: Sequence[np.ndarray]) -> None:
+        self.data, self.scores = data, scores
+        self.calibrations = {}
+        for fold in [*range(data.plan.count), None]:
+            rows = self.lesson_rows(fold)
+            self.calibrations[fold] = Calibration.fit(data.task, self._lesson(fold), data.y[rows], data.weights[rows])
+
+    def _lesson(self, fold: int | None) -> np.ndarray:
+        lessons = self.data.plan.lessons(fold, len(self.scores))
+        return np.concatenate([self.scores[0][:0], *(self.scores[split][flags] for split, flags in lessons)])
+
+    def lesson_rows(self, fold: int | None) -> np.ndarray:
+        plan = self.data.plan
+        rows = (plan.splits[split][1][flags] for split, flags in plan.lessons(fold, len(self.scores)))
+        return np.concatenate([np.zeros(0, dtype=int), *rows])
+
+    def lesson_values(self, fold: int | None) -> np.ndarray:
+        """The calibrated values of the rows that may teach the fold."""
+        return self.calibrations[fold].values(self._lesson(fold))
+
+    def values(self, fold: int) -> np.ndarray:
+        return self.calibrations[fold].values(self.scores[fold])
 
 
 @dataclass(frozen=True)
@@ -35,7 +62,7 @@ class Scored:
     @property
     def rank(self) -> tuple[float, float]:
         """Higher is better. The squared error settles a tie in the metric."""
-        return -math.inf if math.isnan(self.mean) else round(self.mean, 12), self.smooth
+        return -math.inf if math.isnan(self.mean) else float(f"{self.mean:.12g}"), self.smooth
 
 
 def defined_mean(scores: Sequence[float]) -> float:
@@ -44,39 +71,48 @@ def defined_mean(scores: Sequence[float]) -> float:
     return sum(defined) / len(defined) if defined else math.nan
 
 
-def fold_truths(problem: Problem) -> list[np.ndarray]:
-    return [problem.y[valid] for _, valid in problem.folds]
+def score_blend(
+    members: Sequence[OutOfFold], weights: Mapping[int | None, Sequence[float]] | None = None, tuned: bool = True
+) -> Scored:
+    """Score the members' mean under each fold's weights. If `tuned`, thresholds are fitted where they can help."""
+    data, folds = members[0].data, range(members[0].data.plan.count)
+
+    def used(fold: int | None) -> list[tuple[float, OutOfFold]]:
+        return [pair for pair in zip(weights[fold] if weights else [1.0], members, strict=True) if pair[0]]
+
+    def decision(fold: int | None) -> Decision:
+        if not (tuned and data.metric.counted):
+            return Decision.even(data.task)
+        values = np.asarray(sum(weight * member.lesson_values(fold) for weight, member in used(fold)))
+        rows = members[0].lesson_rows(fold)
+        return Decision.fit(data.task, data.metric, values, data.y[rows], data.weights[rows])
+
+    answers = [decision(k).answers(np.asarray(sum(w * member.values(k) for w, member in used(k)))) for k in folds]
+    return _scored(data, answers, [valid for _, valid in data.plan.folds], decision(None))
 
 
-def _others(folds: list[np.ndarray], fold: int) -> np.ndarray:
-    """A single fold, as in a race, has no others, and stands for them."""
-    return np.concatenate(folds[:fold] + folds[fold + 1 :] or folds)
+def score_alone(data: TrainingData, scores: np.ndarray, rows: np.ndarray) -> tuple[Scored, Calibration]:
+    """A rough score of one fit, with a calibration and threshold from the very rows that it scores."""
+    truth, weights = data.y[rows], data.weights[rows]
+    calibration = Calibration.fit(data.task, scores, truth, weights)
+    values = calibration.values(scores)
+    decision = Decision.fit(data.task, data.metric, values, truth, weights)
+    return _scored(data, [decision.answers(values)], [rows], decision), calibration
 
 
-def calibrate(
-    problem: Problem, scores: list[np.ndarray], truths: list[np.ndarray]
-) -> tuple[list[np.ndarray], Calibration]:
-    """Each fold's calibrated values, and the calibration for the final model."""
-    final = Calibration.fit(problem.task, np.concatenate(scores), np.concatenate(truths))
-    if len(scores) == 1:
-        return [final.values(scores[0])], final
-    fitted = (Calibration.fit(problem.task, _others(scores, k), _others(truths, k)) for k in range(len(scores)))
-    return [calibration.values(found) for calibration, found in zip(fitted, scores, strict=True)], final
-
-
-def decide(problem: Problem, values: list[np.ndarray], truths: list[np.ndarray], tuned: bool = True) -> Scored:
-    task, metric = problem.task, METRICS[problem.metric]
-    aim = metric if tuned else Metric(metric.weighted, metric.tasks)
-    answers = [Decision.fit(task, aim, _others(values, k), _others(truths, k)).answers(v) for k, v in enumerate(values)]
-    truth, joined = np.concatenate(truths), Answers.join(answers)
-    return Scored(
-        answers,
-        tuple(metric.score(task, *fold) for fold in zip(truths, answers, strict=True)),
-        METRICS[squared_error_name(task)].score(task, truth, joined),
-        Decision.fit(task, aim, joined.values, truth),
+def _scored(data: TrainingData, answers: list[Answers], folds: list[np.ndarray], decision: Decision) -> Scored:
+    task, every = data.task, np.concatenate(folds)
+    scores = (
+        data.metric.score(task, data.y[rows], a, data.weights[rows]) for rows, a in zip(folds, answers, strict=True)
     )
+    smooth = METRICS[squared_error_name(task)].score(task, data.y[every], Answers.join(answers), data.weights[every])
+    return Scored(answers, tuple(scores), smooth, decision)
 
 
-def every_score(problem: Problem, scored: Scored) -> dict[str, float]:
-    folds = [all_scores(problem.task, *fold) for fold in zip(fold_truths(problem), scored.answers, strict=True)]
+def scores_on(data: TrainingData, rows: np.ndarray, answers: Answers) -> dict[str, float]:
+    return {name: m.score(data.task, data.y[rows], answers, data.weights[rows]) for name, m in data.metrics.items()}
+
+
+def every_score(data: TrainingData, scored: Scored) -> dict[str, float]:
+    folds = [scores_on(data, valid, found) for (_, valid), found in zip(data.plan.folds, scored.answers, strict=True)]
     return {name: defined_mean([fold[name] for fold in folds]) for name in folds[0]}

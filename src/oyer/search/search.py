@@ -3,118 +3,123 @@
 import math
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
+import optuna
 
 from oyer.errors import UserError
-from oyer.evaluation.metrics import METRICS, Answers
-from oyer.evaluation.resampling import optimism
-from oyer.features.sets import FeatureSet
+from oyer.evaluation.metrics import Answers
 from oyer.search.ensemble import select_ensemble
-from oyer.search.grid import NO_FEATURES, chosen_families, obstacle
-from oyer.search.memory import too_large
-from oyer.search.plan import Plan
-from oyer.search.problem import Fit, Problem
-from oyer.search.records import BASELINE, ENSEMBLE, SearchResult, StudyResult
-from oyer.search.refit import Assembly, Refit
+from oyer.search.fits import Fit
+from oyer.search.grid import Grid
+from oyer.search.records import ENSEMBLE, SearchResult, StudyResult
+from oyer.search.refit import FinalModel, Refit
 from oyer.search.runner import OUT_OF_TIME, Runner
-from oyer.search.scoring import Scored, every_score, fold_truths
+from oyer.search.schedule import Schedule
+from oyer.search.scoring import OutOfFold, Scored
 from oyer.search.settings import TuneSettings
 from oyer.search.study import Study
 
 NO_TIME = "the time budget ran out first"
+Progress = Callable[[list[Study]], None]
 
 
 @dataclass(frozen=True)
-class Found:
-    """`models` has every model that the result names, by key. `seconds` is the time that a budget covers."""
+class Search:
+    """A finished search. `models` has every model that the result names, by key.
+
+    `out_of_fold` are the winner's answers for the plan's scored rows. `seconds` is the time that a budget covers.
+    """
 
     result: SearchResult
-    models: dict[str, Assembly]
+    models: dict[str, FinalModel]
+    studies: dict[str, optuna.Study]
+    out_of_fold: Answers
     seconds: float
+
+    @property
+    def winner(self) -> FinalModel:
+        return self.models[str(self.result.winner.model)]
 
 
 @dataclass(frozen=True)
-class Entry:
-    study: StudyResult
+class Finalist:
+    record: StudyResult
+    model: FinalModel
     scored: Scored
-    assembly: Assembly
+    out_of_fold: OutOfFold | None = None
 
 
-def search(
-    runner: Runner,
-    feature_sets: list[FeatureSet],
-    settings: TuneSettings,
-    *,
-    unavailable: dict[str, str] | None = None,
-    started: float | None = None,
-    progress: Callable[[list[Study]], None] = lambda studies: None,
-) -> Found:
+def search(runner: Runner, grid: Grid, settings: TuneSettings, started: float, progress: Progress) -> Search:
     """`started` is the monotonic time from which the budget counts."""
-    problem, started = runner.problem, started or time.monotonic()
-    studies, others = [Study(problem, BASELINE, NO_FEATURES, settings)], []
-    for family in chosen_families(settings):
-        others += [StudyResult(family=family, feature_set=n, note=reason) for n, reason in (unavailable or {}).items()]
-        for feature_set in feature_sets:
-            shortage = None if settings.scheduler else too_large(problem, family, feature_set)
-            if reason := obstacle(problem, family, feature_set) or shortage:
-                others.append(StudyResult(family=family, feature_set=feature_set.name, note=reason))
-            else:
-                studies.append(Study(problem, family, feature_set, settings))
+    data = runner.data
+    studies, others = [Study(data, family, features, settings) for family, features in grid.pairs], list(grid.skipped)
     # The baseline comes first and outside the budget, so that there is always a model.
     runner.drive(lambda: None if studies[0].trials or studies[0].busy else studies[0].start_trial())
-    assemblies = _refit_best(runner, studies[:1], math.inf)
-    Plan(studies, settings, runner, started, lambda: progress(studies)).run()
-    assemblies |= _refit_best(runner, studies[1:], started + 1.05 * (settings.time_budget or math.inf))
+    found = _finalists(runner, studies[:1], math.inf)
+    Schedule(studies, settings, runner, started, lambda: progress(studies)).run()
+    progress(studies)
+    found |= _finalists(runner, studies[1:], started + 1.05 * (settings.time_budget or math.inf))
     models = _refit_trials(runner, studies) if settings.keep_trial_models else {}
-    entries = []
+    finalists = []
     for study in studies:
-        result = _describe(study, models)
-        if study.best and isinstance(assembly := assemblies[study], Assembly):
-            entries.append(_entry(result, study.best.scored, assembly, best_trial=study.best.number))
+        trials = [t.model_copy(update={"model": models[t.key].key}) if t.key in models else t for t in study.trials]
+        details = {"trials": tuple(trials), "importance": study.importance()}
+        if isinstance(finalist := found.get(study, NO_TIME), Finalist):
+            finalists.append(replace(finalist, record=finalist.record.model_copy(update=details)))
         else:
             faults = [trial.note for trial in study.trials if trial.state == "failed"]
-            note = f"every trial failed: {faults[0]}" if faults and not study.best else assemblies.get(study, NO_TIME)
-            others.append(result.model_copy(update={"note": note}))
-    if len(entries) < 2 and not any(study.note == NO_TIME for study in others):
+            note = f"every trial failed: {faults[0]}" if faults and not study.best else finalist
+            others.append(study.record().model_copy(update=details | {"note": note}))
+    if len(finalists) < 2 and not any(study.note == NO_TIME for study in others):
         raise UserError("No study gave a model. " + " ".join(f"{study.name}: {study.note}." for study in others[:8]))
-    if settings.ensemble and len(entries) > 2:
-        entries += _ensemble(problem, entries[1:])
+    if settings.ensemble and len(finalists) > 2:
+        finalists += _ensemble(finalists[1:])
     seconds = time.monotonic() - started
-    entries.sort(key=lambda entry: entry.scored.rank, reverse=True)
-    tried = [finisher.scored for study in studies for finisher in study.finishers]
-    tried += [entry.scored for entry in entries if entry.study.family == ENSEMBLE]
-    result_ = SearchResult(
-        context=problem.context,
-        data_key=problem.data_key,
-        folds_key=problem.folds_key,
-        metric=problem.metric,
-        folds=len(problem.folds),
-        seed=problem.seed,
-        corrected=_corrected(problem, entries[0].scored, tried),
-        studies=(*(entry.study for entry in entries), *others),
+    finalists.sort(key=lambda finalist: finalist.scored.rank, reverse=True)
+    tried = [finalist.scored for finalist in finalists]
+    tried += [finisher.scored for study in studies for finisher in study.finishers[1:]]
+    systems = [Answers.join(scored.answers) for scored in tried]
+    # Large data needs fewer bootstrap samples, because each is close to the rest.
+    optimism = data.resampler().optimism(systems, int(np.clip(500_000 / len(data.y), 10, 200)))
+    result = SearchResult(
+        key=grid.key,
+        data_key=data.data_key,
+        folds_key=data.plan.key,
+        scoring_key=data.scoring_key,
+        metric=data.metric_name,
+        folds=data.plan.count,
+        seed=data.seed,
+        corrected=finalists[0].scored.mean - optimism,
+        studies=(*(finalist.record for finalist in finalists), *others),
     )
-    return Found(result_, {a.key: a for a in [*models.values(), *(entry.assembly for entry in entries)]}, seconds)
+    every = {model.key: model for model in [*models.values(), *(finalist.model for finalist in finalists)]}
+    return Search(result, every, {s.optuna.study_name: s.optuna for s in studies[1:] if s.trials}, systems[0], seconds)
 
 
-def _refit_best(runner: Runner, studies: list[Study], deadline: float) -> dict[Study, Assembly | str]:
-    """Each study's best model, or why it has none. The leaders go first, in case time runs out."""
+def _finalists(runner: Runner, studies: list[Study], deadline: float) -> dict[Study, Finalist | str]:
+    """Each study's best trial refitted, or why it is not. The leaders go first, in case time runs out."""
+    plan = runner.data.plan
     ranked = sorted(((s, s.best) for s in studies if s.best), key=lambda pair: pair[1].scored.rank, reverse=True)
-    outcomes = runner.run([Fit(best.recipe, None) for _, best in ranked], deadline)
-    found: dict[Study, Assembly | str] = {}
-    for (study, best), outcome in zip(ranked, outcomes, strict=True):
-        if outcome.error:
-            found[study] = NO_TIME if outcome.error == OUT_OF_TIME else f"its refit failed: {outcome.error}"
-        else:
-            found[study] = Assembly(
-                runner.problem, [Refit(best.recipe, outcome, best.calibration)], [1.0], best.scored.decision
-            )
+    splits = [None, *range(plan.routine, len(plan.splits))]
+    outcomes = iter(runner.run([Fit(best.recipe, split) for _, best in ranked for split in splits], deadline))
+    found: dict[Study, Finalist | str] = {}
+    for study, best in ranked:
+        refit, *inner = own = [next(outcomes) for _ in splits]
+        if error := next((outcome.error for outcome in own if outcome.error), None):
+            found[study] = NO_TIME if error == OUT_OF_TIME else f"its refit failed: {error}"
+            continue
+        answers, scored = best.out_of_fold, best.scored
+        if inner:
+            answers, scored = study.score([*answers.scores, *(outcome.scores for outcome in inner)])
+        model = FinalModel(runner.data, [Refit(best.recipe, refit, answers.calibrations[None])], [1.0], scored.decision)
+        record = study.record().model_copy(update=model.record(scored) | {"best_trial": best.number})
+        found[study] = Finalist(record, model, scored, answers)
     return found
 
 
-def _refit_trials(runner: Runner, studies: list[Study]) -> dict[str, Assembly]:
+def _refit_trials(runner: Runner, studies: list[Study]) -> dict[str, FinalModel]:
     """A model for each trial that has a score, by the trial's key."""
     trials = [(study, trial) for study in studies for trial in study.trials if trial.number in study.finishing]
     outcomes = runner.run([Fit(study.recipe(trial.params), None) for study, trial in trials])
@@ -122,40 +127,19 @@ def _refit_trials(runner: Runner, studies: list[Study]) -> dict[str, Assembly]:
     for (study, trial), outcome in zip(trials, outcomes, strict=True):
         calibration, decision = study.finishing[trial.number]
         if not outcome.error:
-            found[trial.key] = Assembly(
-                runner.problem, [Refit(study.recipe(trial.params), outcome, calibration)], [1.0], decision
-            )
+            refit = Refit(study.recipe(trial.params), outcome, calibration)
+            found[trial.key] = FinalModel(runner.data, [refit], [1.0], decision)
     return found
 
 
-def _describe(study: Study, models: dict[str, Assembly]) -> StudyResult:
-    trials = [t.model_copy(update={"model": models[t.key].key}) if t.key in models else t for t in study.trials]
-    names: dict[str, Any] = {"family": study.family_name, "feature_set": study.feature_set.name, "key": study.key}
-    return StudyResult(**names, trials=tuple(trials), importance=study.importance())
-
-
-def _entry(study: StudyResult, scored: Scored, assembly: Assembly, **more: Any) -> Entry:
-    scores = {"cv": every_score(assembly.problem, scored), "train": assembly.train_scores(), "cv_std": scored.std}
-    update = {"model": assembly.key, "candidate": assembly.candidate, "fold_scores": scored.fold_scores}
-    return Entry(study.model_copy(update=update | scores | more), scored, assembly)
-
-
-def _ensemble(problem: Problem, pool: list[Entry]) -> list[Entry]:
+def _ensemble(pool: list[Finalist]) -> list[Finalist]:
     """The ensemble, unless the selection keeps a single model."""
-    weights, scored = select_ensemble(problem, [entry.scored for entry in pool])
+    weights, scored = select_ensemble([finalist.out_of_fold for finalist in pool if finalist.out_of_fold])
     chosen = [i for i in np.argsort(-weights, kind="stable") if weights[i]]
     if len(chosen) < 2:
         return []
-    assembly = Assembly(
-        problem, [pool[i].assembly.refits[0] for i in chosen], weights[chosen].tolist(), scored.decision
-    )
-    sets = dict.fromkeys(name for i in chosen for name in pool[i].study.feature_set.split("+"))
-    return [_entry(StudyResult(family=ENSEMBLE, feature_set="+".join(sets), key=assembly.key), scored, assembly)]
-
-
-def _corrected(problem: Problem, winner: Scored, tried: list[Scored]) -> float:
-    """Large data needs fewer bootstrap samples, because each is close to the rest."""
-    truth = np.concatenate(fold_truths(problem))
-    samples = int(np.clip(1_000_000 / len(truth), 10, 500))
-    systems = [Answers.join(scored.answers) for scored in [winner, *tried]]
-    return winner.mean - optimism(METRICS[problem.metric], problem.task, truth, systems, samples, problem.seed)
+    refits = [pool[i].model.refits[0] for i in chosen]
+    model = FinalModel(pool[0].model.data, refits, weights[chosen].tolist(), scored.decision)
+    sets = dict.fromkeys(name for i in chosen for name in pool[i].record.feature_set.split("+"))
+    record = StudyResult(family=ENSEMBLE, feature_set="+".join(sets), key=model.key, **model.record(scored))
+    return [Finalist(record, model, scored)]

@@ -1,19 +1,21 @@
 """The `tune` section of params.yaml."""
 
+from contextlib import suppress
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt
 
-from oyer.settings import Settings
+from oyer.settings import Names, Settings, listed
 
 Balance = Literal["none", "weights", "oversample", "undersample"]
 
 
-def _listed(value: Any) -> Any:
-    return [value] if isinstance(value, str) else value
-
-
-Names = Annotated[tuple[str, ...], BeforeValidator(_listed)]
+def _typed(value: Any) -> Any:
+    """A fixed setting's YAML text, as the number or truth value that it spells."""
+    for read in (int, float, {"true": True, "false": False}.__getitem__) if isinstance(value, str) else ():
+        with suppress(ValueError, KeyError):
+            return read(value)
+    return value
 
 
 class TuneSettings(Settings):
@@ -23,8 +25,8 @@ class TuneSettings(Settings):
     folds: int | None = Field(None, ge=2, le=100)
     trials: PositiveInt | None = None
     time_budget: PositiveFloat | None = None
-    balance: Annotated[tuple[Balance, ...], BeforeValidator(_listed)] = Field(("none",), min_length=1)
-    fixed: dict[str, dict[str, Any]] = {}
+    balance: Annotated[tuple[Balance, ...], BeforeValidator(listed)] = Field(("none",), min_length=1)
+    fixed: dict[str, dict[str, Annotated[Any, BeforeValidator(_typed)]]] = {}
     ensemble: bool = True
     keep_trial_models: bool = False
     workers: int | None = Field(None, ge=1, le=512)

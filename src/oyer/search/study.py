@@ -11,14 +11,14 @@ import numpy as np
 import optuna
 from optuna.trial import TrialState
 
-from oyer.errors import UserError, choices, quote
+from oyer.encoders.sets import FeatureSet
 from oyer.evaluation.calibration import Calibration, Decision
-from oyer.families import get_family
-from oyer.features.sets import FeatureSet
-from oyer.search.problem import MOST_RACE_ROWS, Fit, Outcome, Problem
-from oyer.search.records import BASELINE, Recipe, TrialRecord
+from oyer.families.fixed import Fixed
+from oyer.search.data import MOST_RACE_ROWS, TrainingData
+from oyer.search.fits import Fit, Outcome
+from oyer.search.records import BASELINE, Recipe, StudyResult, TrialRecord
 from oyer.search.runner import OUT_OF_TIME, Job
-from oyer.search.scoring import Scored, calibrate, decide, fold_truths
+from oyer.search.scoring import OutOfFold, Scored, score_alone, score_blend
 from oyer.search.settings import TuneSettings
 from oyer.storage import digest
 
@@ -29,12 +29,12 @@ MOST_KEPT_CELLS = 1_000_000
 
 @dataclass(frozen=True)
 class Finisher:
-    """A trial that ran on every fold. `refit_seconds` is an estimate."""
+    """A trial that ran on every fold. `refit_seconds` estimates the fits that it still needs if it is the best."""
 
     number: int
     recipe: Recipe
+    out_of_fold: OutOfFold
     scored: Scored
-    calibration: Calibration
     race: tuple[float, float] | None
     refit_seconds: float
 
@@ -42,23 +42,23 @@ class Finisher:
 class Study:
     """Trials run one after another and depend only on this study's past, so no number of workers changes them."""
 
-    def __init__(self, problem: Problem, family: str, feature_set: FeatureSet, settings: TuneSettings) -> None:
-        self.problem, self.family_name, self.feature_set = problem, family, feature_set
-        self.family, self.shape = get_family(family), problem.shape(feature_set)
+    def __init__(self, data: TrainingData, family: str, feature_set: FeatureSet, settings: TuneSettings) -> None:
+        self.data, self.family_name, self.feature_set = data, family, feature_set
+        self.family, self.shape = data.plugins.family(family), data.shape(feature_set)
         self.balance = ("none",) if family == BASELINE or self.shape.regression else settings.balance
         self.fixed = settings.fixed.get(family, {})
-        self.key = problem.key(family, feature_set, feature_set.name, problem.metric, self.balance, self.fixed)
+        self.key = data.key(family, feature_set, feature_set.name, data.scoring_key, self.balance, self.fixed)
         self.trials: list[TrialRecord] = []
         self.finishers: list[Finisher] = []
         self.finishing: dict[int, tuple[Calibration, Decision]] = {}
         self.busy = False
         self._encoding_seconds = 0.0
-        optuna.logging.set_verbosity(optuna.logging.ERROR)
-        seed = int(digest(problem.seed, family, feature_set.name), 16) % 2**32
-        self._optuna = optuna.create_study(
-            direction="maximize", sampler=optuna.samplers.TPESampler(seed=seed, n_startup_trials=3)
+        sampler = optuna.samplers.TPESampler(
+            seed=int(digest(data.seed, family, feature_set.name), 16) % 2**32, n_startup_trials=3
         )
-        guesses = self.family.guesses(self.shape)
+        self.optuna = optuna.create_study(study_name=self.record().name, direction="maximize", sampler=sampler)
+        self.optuna.set_user_attr("metric", data.metric_name)
+        guesses = self.family.guesses(self.shape) or [{}]
         self._guesses = [guess | {"balance": balance} for guess in guesses for balance in self.balance]
         self._races: list[optuna.trial.FrozenTrial] = []
 
@@ -70,6 +70,15 @@ class Study:
     def seconds(self) -> float:
         return sum(trial.seconds for trial in self.trials)
 
+    @property
+    def is_exhausted(self) -> bool:
+        """Whether it has had a trial, and has no setting to search."""
+        return bool(self.trials) and not self.optuna.get_trials(deepcopy=False)[0].params
+
+    def record(self) -> StudyResult:
+        names: dict[str, Any] = {"family": self.family_name, "feature_set": self.feature_set.name, "key": self.key}
+        return StudyResult(**names, trials=tuple(self.trials))
+
     def start_trial(self) -> Job:
         self.busy = True
         return self._trial()
@@ -77,37 +86,34 @@ class Study:
     def recipe(self, params: dict[str, Any]) -> Recipe:
         return Recipe(family=self.family_name, feature_set=self.feature_set, params=params)
 
-    def _ask(self) -> optuna.Trial:
+    def score(self, scores: list[np.ndarray]) -> tuple[OutOfFold, Scored]:
+        out_of_fold = OutOfFold(self.data, scores)
+        return out_of_fold, score_blend([out_of_fold], tuned=self.family_name != BASELINE)
+
+    def _ask(self) -> tuple[optuna.Trial, dict[str, Any]]:
         number = len(self.trials)
-        self._optuna.enqueue_trial((self._guesses[number] if number < len(self._guesses) else {}) | self.fixed)
-        trial = self._optuna.ask()
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                self.family.build(trial, self.shape)
-        except (TypeError, ValueError) as error:
-            if not self.fixed:
-                raise
-            raise UserError(f"tune.fixed.{self.family_name} has a value that the family cannot take: {error}") from None
+        self.optuna.enqueue_trial(self._guesses[number] if number < len(self._guesses) else {})
+        trial = self.optuna.ask()
+        settings = Fixed(self.fixed, trial, self.family.aliases)
+        # An error in a plug-in's `build` comes again in the fit, and fails the trial there.
+        with warnings.catch_warnings(action="ignore"), contextlib.suppress(Exception):
+            self.family.build(settings, self.shape)
         if self.balance != ("none",):
-            trial.suggest_categorical("balance", self.balance)
-        known = {*trial.params, *(name for guess in self._guesses for name in guess)}
-        if wrong := next((name for name in self.fixed if name not in known), None):
-            raise UserError(
-                f"tune.fixed.{self.family_name} has the key {quote(wrong)}. {choices(wrong, sorted(known))}"
-            )
-        return trial
+            settings.suggest_categorical("balance", self.balance)
+        return trial, settings.params
 
     def _trial(self) -> Job:
-        trial = self._ask()
+        trial, params = self._ask()
         spent: list[Outcome] = []
-        found = yield from self._evaluate(self.recipe(trial.params), spent)
+        found = yield from self._evaluate(self.recipe(params), spent)
         if error := next((outcome.error for outcome in spent if outcome.error), None):
             found |= {"state": "pruned" if error == OUT_OF_TIME else "failed", "note": error}
         record = TrialRecord(
             number=trial.number,
-            key=digest(self.key, trial.number, trial.params, found["state"], found.get("note")),
-            params=trial.params,
+            key=digest(self.key, trial.number, params, found["state"], found.get("note")),
+            params=params,
             started=min(outcome.started for outcome in spent),
+            ended=max(outcome.started + sum(outcome.seconds) for outcome in spent),
             seconds=sum(sum(outcome.seconds) for outcome in spent),
             **found,
         )
@@ -119,17 +125,17 @@ class Study:
                 optuna.trial.create_trial(params=trial.params, distributions=trial.distributions, value=record.race)
             )
         if math.isfinite(record.cv_mean):
-            self._optuna.tell(trial, record.cv_mean)
+            self.optuna.tell(trial, record.cv_mean)
         else:
-            self._optuna.tell(trial, state=TrialState.PRUNED if record.state == "pruned" else TrialState.FAIL)
+            self.optuna.tell(trial, state=TrialState.PRUNED if record.state == "pruned" else TrialState.FAIL)
 
     def _evaluate(self, recipe: Recipe, spent: list[Outcome]) -> Generator[list[Fit], list[Outcome], dict[str, Any]]:
         """Return the trial's state and scores, and add each outcome to `spent`."""
-        problem = self.problem
-        fits = [Fit(recipe, fold) for fold in range(len(problem.folds))]
+        data, number = self.data, len(self.trials)
+        fits = [Fit(recipe, split) for split in range(data.plan.routine)]
         heat = None
-        if len(problem.y) >= LEAST_RACING_ROWS:
-            sampled = len(problem.folds[0][0]) > 2 * MOST_RACE_ROWS
+        if len(data.y) >= LEAST_RACING_ROWS:
+            sampled = len(data.plan.folds[0][0]) > 2 * MOST_RACE_ROWS
             heat = Fit(recipe, 0, MOST_RACE_ROWS) if sampled else fits[0]
         # With no trial to beat, all the fits can start at once.
         first = fits if heat is None else [heat] if self.best else [heat, *(fit for fit in fits if fit is not heat)]
@@ -138,8 +144,8 @@ class Study:
             return {}
         race, found = None, {}
         if heat:
-            scored = self._score([spent[0].scores], [problem.y[problem.split(0, heat.rows)[1]]])
-            race, found = scored.rank, {"race": scored.mean}
+            scored, calibration = score_alone(data, spent[0].scores, data.split(0, heat.rows)[1])
+            race, found, self.finishing[number] = scored.rank, {"race": scored.mean}, (calibration, scored.decision)
             if self.best and self.best.race and all(new < old for new, old in zip(race, self.best.race, strict=True)):
                 return found | {"state": "pruned", "fold_scores": () if heat.rows else scored.fold_scores}
             if self.best:
@@ -147,36 +153,28 @@ class Study:
         if any(outcome.error for outcome in spent):
             return found
         outcomes = spent[-len(fits) :]
-        scored = self._score([outcome.scores for outcome in outcomes], fold_truths(problem))
-        number = len(self.trials)
-        self.finishers.append(
-            Finisher(number, recipe, scored, self.finishing[number][0], race, self._refit_seconds(outcomes))
-        )
+        out_of_fold, scored = self.score([outcome.scores for outcome in outcomes])
+        self.finishing[number] = out_of_fold.calibrations[None], scored.decision
+        self.finishers.append(Finisher(number, recipe, out_of_fold, scored, race, self._refit_seconds(outcomes)))
         self.finishers.sort(key=lambda finisher: finisher.scored.rank, reverse=True)
         del self.finishers[max(2, MOST_KEPT_CELLS // sum(answers.values.size for answers in scored.answers)) :]
         scores = {"fold_scores": scored.fold_scores, "cv_mean": scored.mean, "cv_std": scored.std}
         return {"race": scored.mean, "state": "complete"} | found | scores
 
-    def _score(self, scores: list[np.ndarray], truths: list[np.ndarray]) -> Scored:
-        values, calibration = calibrate(self.problem, scores, truths)
-        scored = decide(self.problem, values, truths, tuned=self.family_name != BASELINE)
-        self.finishing[len(self.trials)] = calibration, scored.decision
-        return scored
-
     def _refit_seconds(self, outcomes: list[Outcome]) -> float:
+        plan = self.data.plan
         encoding, fitting, scoring = np.mean([outcome.seconds for outcome in outcomes], axis=0)
         self._encoding_seconds = max(self._encoding_seconds, encoding)
-        train, valid = (np.mean([len(fold[side]) for fold in self.problem.folds]) for side in (0, 1))
-        growth, scored_rows = len(self.problem.y) / train, len(self.problem.split(None)[1])
-        return float(
-            (2 * self._encoding_seconds + fitting * growth**0.3 + scoring * scored_rows / valid / growth**0.5) * growth
-        )
+        train, valid = (np.mean([len(fold[side]) for fold in plan.folds]) for side in (0, 1))
+        growth, scored_rows = len(self.data.y) / train, len(self.data.split(None)[1])
+        refit = 2 * self._encoding_seconds + fitting * growth**0.3 + scoring * scored_rows / valid / growth**0.5
+        return float(refit * growth + (len(plan.splits) - plan.routine) * (self._encoding_seconds + fitting + scoring))
 
     def importance(self) -> dict[str, float]:
         """How much each setting moves the score of the first fit, which every trial has."""
-        study = optuna.create_study(direction="maximize")
-        study.add_trials(self._races)
         if len({trial.value for trial in self._races}) > 2:
+            study = optuna.create_study(direction="maximize")
+            study.add_trials(self._races)
             with contextlib.suppress(ValueError, RuntimeError), warnings.catch_warnings(action="ignore"):
                 return {name: float(share) for name, share in optuna.importance.get_param_importances(study).items()}
         return {}

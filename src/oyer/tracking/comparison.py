@@ -6,7 +6,7 @@ import pandas as pd
 
 from oyer.evaluation.ranking import SCORES, Ranking
 from oyer.storage import digest
-from oyer.tracking.runs import rounded
+from oyer.tracking.mirror import rounded
 from oyer.tracking.store import KEY, PARENT, Store
 
 

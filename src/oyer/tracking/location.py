@@ -1,4 +1,4 @@
-"""Where the store is and what it holds, answered without importing MLflow when it is a SQLite file."""
+"""Where the store and its files are, answered without importing MLflow."""
 
 import os
 import re
@@ -18,23 +18,48 @@ PATH_COLUMNS = {
 }
 
 
-def tracking_uri(home: Path) -> str:
-    uri = os.environ.get("MLFLOW_TRACKING_URI") or "sqlite:///mlflow.db"
+def _resolved(uri: str, home: Path) -> str:
     path = database_path(uri)
-    return f"sqlite:///{str(home / path).replace('%', '%25').replace('?', '%3F')}" if path else uri
+    return database_uri(home / path) if path else uri
+
+
+def database_uri(path: Path) -> str:
+    return f"sqlite:///{str(path).replace('%', '%25').replace('?', '%3F')}"
+
+
+def tracking_uri(home: Path) -> str:
+    return _resolved(os.environ.get("MLFLOW_TRACKING_URI") or "sqlite:///mlflow.db", home)
+
+
+def registry_uri(home: Path) -> str:
+    return _resolved(os.environ.get("MLFLOW_REGISTRY_URI") or tracking_uri(home), home)
+
+
+def is_own_store(home: Path) -> bool:
+    """Whether runs and versions both go to the project's own file."""
+    return tracking_uri(home) == registry_uri(home) == database_uri(home / "mlflow.db")
 
 
 def database_path(uri: str) -> Path | None:
     return Path(unquote(uri.removeprefix("sqlite:///"))) if uri.startswith("sqlite:///") else None
 
 
-def artifact_root(database: Path) -> Path:
-    return database.parent / "mlruns"
+def artifact_root(database: Path) -> str:
+    """MLflow reads even a plain path as a URI, so one with a character that means something there must be one."""
+    root = database.parent / "mlruns"
+    return root.as_uri() if re.search("[%#?;]", str(root)) else str(root)
+
+
+def is_lost(location: str, *inside: str) -> bool:
+    """Whether these artifacts were on this machine, and are gone."""
+    return bool(re.match("file:|/", location)) and not Path(unquote(location.removeprefix("file://")), *inside).exists()
 
 
 def store_error(uri: object, error: Exception) -> UserError:
     cause = str(error).splitlines()[0][:300].rstrip(".")
     advice = "Check whether the disk is full" if "disk" in cause else "Mend that"
+    if re.search("Max retries exceeded|timeout exception", str(error)):
+        cause = "the server does not answer, or answers only with errors"
     return UserError(redact(f"The MLflow store at {uri} failed: {cause}. {advice}, and run again: no trial is lost."))
 
 
@@ -61,10 +86,10 @@ def query(database: Path, sql: str, *values: str | None) -> list[tuple[object, .
 def relocate(home: Path) -> None:
     """MLflow stores absolute paths. In a moved or copied project, point them at the project's own `mlruns`."""
     database = home / "mlflow.db"
-    new = str(artifact_root(database))
+    new = artifact_root(database)
     locations = (str(row[0]) for row in query(database, "SELECT artifact_location FROM experiments"))
     roots = {found[1] for location in locations if (found := re.fullmatch(r"((?:file://)?/.*/mlruns)/[^/]+", location))}
-    if moved := roots - {new, artifact_root(database).as_uri()}:
+    if moved := roots - {new}:
         with _transaction(database) as connection:
             for old in moved:
                 for table, column in ((table, c) for table, columns in PATH_COLUMNS.items() for c in columns):
@@ -73,19 +98,3 @@ def relocate(home: Path) -> None:
                         f"WHERE substr({column}, 1, length(:old)) = :old",
                         {"old": old + "/", "new": new},
                     )
-
-
-def holdings(home: Path, name: str, run_id: str | None = None) -> tuple[bool, str | None]:
-    """Whether the store still has that run and a champion of that name; and the champion's version."""
-    database = database_path(tracking_uri(home))
-    if database is None:
-        from oyer.tracking.store import open_store
-
-        with open_store(home) as store:
-            return store.holdings(name, run_id)
-    runs = query(database, "SELECT artifact_uri FROM runs WHERE run_uuid = ? AND lifecycle_stage = 'active'", run_id)
-    aliases = query(
-        database, "SELECT version FROM registered_model_aliases WHERE name = ? AND alias = 'champion'", name
-    )
-    has_files = bool(runs) and Path(unquote(str(runs[0][0]).removeprefix("file://"))).parent.parent.exists()
-    return has_files and bool(aliases), str(aliases[0][0]) if aliases else None

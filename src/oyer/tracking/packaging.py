@@ -4,9 +4,7 @@ import json
 import re
 from dataclasses import dataclass
 from functools import cache
-from importlib import metadata
 from pathlib import Path
-from typing import Any
 
 import mlflow.pyfunc
 import pandas as pd
@@ -14,38 +12,19 @@ from mlflow.models import Model, ModelSignature
 from mlflow.types import ColSpec, Schema
 from mlflow.types.schema import AnyType
 
-from oyer.data.cleaning import STRINGS
-from oyer.data.dataset import Dataset
+from oyer.families import family_names
+from oyer.schema import get_kind, schema
+from oyer.schema.task import Task
+from oyer.search.fingerprint import libraries, libraries_of, source_files
 from oyer.search.records import Candidate
-from oyer.storage import FORMAT, code_digest, package_path
-
-SERVING_CODE = (
-    "errors.py", "settings.py", "storage.py", "predictor.py", "tracking/served.py", "evaluation/calibration.py",
-    "evaluation/metrics.py", "features/*.py", "families/*.py", "data/cleaning.py", "data/dataset.py", "data/task.py",
-    "data/values.py", "data/readers/libsvm.py",
-)  # fmt: skip
-LIBRARIES = (
-    "mlflow", "numpy", "pandas", "pyarrow", "pydantic", "python-dateutil", "pyyaml", "scikit-learn", "scipy",
-    "text2num", "xgboost-cpu", "xgboost",
-)  # fmt: skip
-# Made-up values: a model that is shipped elsewhere must carry no row of the training data.
-EXAMPLES: dict[str, Any] = {
-    "text": "some words",
-    "counts": "12:1 40:3",
-    "vector": "1:0.5",
-    "date": "2024-01-31",
-    "number": 1,
-    "quantity": 40,
-}
+from oyer.storage import FORMAT, digest, package_path
 
 
 @cache
-def requirements() -> list[str]:
-    found = []
-    for name in LIBRARIES:
-        if distribution := next(iter(metadata.distributions(name=name)), None):
-            found.append(f"{name}=={distribution.version}")
-    return found
+def _serving_code() -> dict[Path, str]:
+    """What a served model imports, with every family. The packages' own `__init__` files may find them by name."""
+    paths = source_files(["tracking.served", *(f"families.{name}" for name in family_names())])
+    return {path.relative_to(package_path()): path.read_text("utf-8") for path in paths}
 
 
 @dataclass(frozen=True)
@@ -53,61 +32,53 @@ class Packager:
     """Each version of the code is bundled under a name of its own.
 
     So it cannot lose to an Oyer that is already imported, and a model outlives any later change to Oyer's modules.
+    `own_libraries` are those that the user's plug-ins import.
     """
 
-    dataset: Dataset
+    schema: schema.Schema
+    task: Task
+    synthetic: bool
     workspace: Path
-
-    @property
-    def package(self) -> str:
-        return f"oyer_model_{code_digest(*SERVING_CODE)}"
+    own_libraries: tuple[str, ...] = ()
 
     def _bundle(self) -> Path:
-        bundle = self.workspace / self.package
+        bundle = self.workspace / f"oyer_model_{digest(list(_serving_code().values()))}"
         if not bundle.exists():
-            for source in (path for pattern in SERVING_CODE for path in package_path().glob(pattern)):
-                target = bundle / source.relative_to(package_path())
-                target.parent.mkdir(parents=True, exist_ok=True)
-                code = re.sub(r"^from oyer\b", f"from {bundle.name}", source.read_text("utf-8"), flags=re.MULTILINE)
-                target.write_text(code, "utf-8")
-            for folder in [bundle, *(path for path in bundle.rglob("*") if path.is_dir())]:
-                (folder / "__init__.py").touch()
+            for path, code in {Path("__init__.py"): "", **_serving_code()}.items():
+                (bundle / path).parent.mkdir(parents=True, exist_ok=True)
+                (bundle / path).write_text(re.sub(r"(?m)^from oyer\b", f"from {bundle.name}", code), "utf-8")
         return bundle
+
+    def _requirements(self) -> list[str]:
+        imported = libraries_of(map(package_path, map(str, _serving_code())), lazy=False)
+        return sorted({*imported, *libraries(["cloudpickle"]), *self.own_libraries})
 
     def save(self, predictor: Path, candidate: Candidate) -> Path:
         """The model's folder in the workspace."""
         folder = self.workspace / predictor.name.partition(".")[0]
         if folder.exists():
             return folder
-        used = {name for recipe in candidate.recipes for name in recipe.feature_set.columns}
-        kinds = {name: kind for name, kind in self.dataset.features.items() if name in used}
         # MLflow cannot describe a model with no input, so the baseline asks for the columns that it ignores.
-        inputs = kinds or self.dataset.features
+        needed = self.schema.only(candidate.columns)
+        inputs = {name: column.kind for name, column in (needed.inputs or self.schema.inputs).items()}
         bundle = self._bundle()
-        model = Model(
-            signature=self._signature(inputs),
-            metadata={
-                "oyer_format": FORMAT,
-                "synthetic": self.dataset.synthetic,
-                "columns": json.dumps(inputs),
-                "candidate": candidate.model_dump_json(),
-            },
-        )
-        example = pd.DataFrame([{name: EXAMPLES.get(kind, "a") for name, kind in inputs.items()}])
+        metadata = {"oyer_format": FORMAT, "synthetic": self.synthetic, "columns": json.dumps(inputs)}
         mlflow.pyfunc.save_model(
             str(folder),
             loader_module=f"{bundle.name}.tracking.served",
             data_path=str(predictor),
             code_paths=[str(bundle)],
-            pip_requirements=requirements(),
-            mlflow_model=model,
-            input_example=example,
+            pip_requirements=self._requirements(),
+            mlflow_model=Model(
+                signature=self._signature(inputs), metadata=metadata | {"candidate": candidate.model_dump_json()}
+            ),
+            # Made-up values: a model that is shipped elsewhere must carry no row of the training data.
+            input_example=pd.DataFrame([{name: get_kind(kind).example for name, kind in inputs.items()}]),
         )
         return folder
 
-    def _signature(self, kinds: dict[str, Any]) -> ModelSignature:
+    def _signature(self, kinds: dict[str, str]) -> ModelSignature:
         """MLflow would truncate or refuse `30.5`, a gap or `forty` in a typed column, so the model does the typing."""
-        inputs = [ColSpec("string" if kind in STRINGS else AnyType(), name) for name, kind in kinds.items()]
-        outputs = [ColSpec("double" if self.dataset.task == "regression" else "string", "label")]
-        outputs += [ColSpec("double", f"probability_{name}") for name in self.dataset.classes]
-        return ModelSignature(Schema(list(inputs)), Schema(list(outputs)))
+        outputs = [ColSpec("double" if self.task.kind == "regression" else "string", "label")]
+        outputs += [ColSpec("double", f"probability_{name}") for name in self.task.classes]
+        return ModelSignature(Schema([ColSpec(AnyType(), name) for name in kinds]), Schema(list(outputs)))

@@ -1,92 +1,169 @@
-"""A dataset's registered model: its versions, who holds @champion, and who held it before."""
+"""A project's registered model: its versions, who holds @champion, and who held it before."""
 
+import atexit
 import json
-from dataclasses import dataclass
+import random
+import shutil
+import tempfile
+import time
+import uuid
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 import mlflow.artifacts
 from mlflow.entities.model_registry import ModelVersion
 
 from oyer.errors import UserError, choices, quote
 from oyer.storage import FORMAT, check_format
-from oyer.tracking.store import KEY, Store, if_present
+from oyer.tracking.loading import read_description
+from oyer.tracking.location import is_lost
+from oyer.tracking.ownership import Owner, check_owner
+from oyer.tracking.store import KEY, Store, if_present, unless_present
 
-__all__ = ["ModelVersion", "Registry"]
+__all__ = ["Champions", "ModelVersion", "Registry"]
 
-HISTORY, PINNED = "oyer.champions", "oyer.pinned"
+HISTORY, PINNED, CROWNING, TURN = "oyer.champions", "oyer.pinned", "oyer.crowning", "oyer.turn."
+# A turn is a few requests long. One that stands for longer than this is a killed run's.
+STALE_SECONDS = 30.0
 
 
 @dataclass(frozen=True)
+class Champions:
+    """Who holds the alias, whether a person chose them, and all who have held it but were not rolled back."""
+
+    holder: str | None
+    pinned: bool
+    history: list[str]
+
+
 class Registry:
-    store: Store
-    name: str
+    def __init__(self, store: Store, name: str, owner: Owner) -> None:
+        check_owner(store, name, owner)
+        self.store, self.client, self.name, self.owner = store, store.client, name, owner
 
     def _model(self) -> Any:
-        return if_present(self.store.client.get_registered_model, self.name)
+        return if_present(self.client.get_registered_model, self.name)
 
-    def versions(self) -> list[ModelVersion]:
-        found = self.store.client.search_model_versions(f"name = '{self.name}'") if self._model() else []
-        return sorted(found, key=lambda version: int(version.version))
+    def versions(self) -> dict[str, ModelVersion]:
+        found = self.client.search_model_versions(f"name = '{self.name}'") if self._model() else []
+        return {str(version.version): version for version in sorted(found, key=lambda version: int(version.version))}
 
     def version(self, number: str) -> ModelVersion:
         """A version by its number or alias."""
         model = self._model()
         if model is None:
             raise UserError(f"No model named {self.name} is registered yet. Run `dvc repro`.")
-        known = [str(version.version) for version in self.versions()]
+        known = self.versions()
         number = str(model.aliases.get(number.removeprefix("@"), number.removeprefix("v")))
+        if number == "champion":
+            raise UserError(f"{self.name} has no @champion. Run `dvc repro`, or `oyer promote VERSION`.")
         if number not in known:
             raise UserError(f"{self.name} has no version {quote(number)}. {choices(number, [*known, *model.aliases])}")
-        version = self.store.client.get_model_version(self.name, number)
+        version = self.client.get_model_version(self.name, number)
         check_format(version.tags.get("oyer.format", FORMAT), f"Version {number} of {self.name}")
         return version
 
-    def champion(self) -> ModelVersion | None:
-        """The holder of @champion, unless its files are gone."""
-        model = self._model()
-        version = self.version("champion") if model and "champion" in model.aliases else None
-        return version if version and self._is_whole(version) else None
+    def _location(self, version: ModelVersion) -> str:
+        location = str(self.client.get_model_version_download_uri(self.name, version.version))
+        if location.startswith("models:/m-"):
+            return str(self.client.get_logged_model(location.removeprefix("models:/")).artifact_location)
+        return location
 
-    def _is_whole(self, version: ModelVersion) -> bool:
-        location = self.store.client.get_model_version_download_uri(self.name, version.version)
-        return not self.store.database or Path(location.removeprefix("file://"), "MLmodel").exists()
+    def is_whole(self, version: ModelVersion) -> bool:
+        return not is_lost(self._location(version), "MLmodel")
+
+    def folder(self, version: ModelVersion) -> Path:
+        """The version's files: in place if the store is on this machine, and otherwise a download.
+
+        MLflow cannot load from a path that has something like `%41` in it, so from there they are copied.
+        """
+        found = mlflow.artifacts.download_artifacts(self._location(version), tracking_uri=self.store.uri)
+        if unquote(found) != found:
+            atexit.register(shutil.rmtree, copy := tempfile.mkdtemp(), ignore_errors=True)
+            found = shutil.copytree(found, copy, dirs_exist_ok=True)
+        return Path(found)
 
     def find(self, key: str) -> ModelVersion | None:
-        return next((v for v in self.versions() if v.tags.get(KEY) == key and self._is_whole(v)), None)
+        return next((v for v in self.versions().values() if v.tags.get(KEY) == key and self.is_whole(v)), None)
 
-    def add(self, model_id: str, run_id: str | None, tags: dict[str, str], card: str) -> ModelVersion:
+    def record(self, version: ModelVersion) -> dict[str, str]:
+        """Oyer's tags. A version that was registered by hand has those of its logged model, if Oyer logged that."""
+        model_id = None if KEY in version.tags else read_description(self.folder(version)).model_id
+        logged = model_id and if_present(self.client.get_logged_model, model_id)
+        return {**(logged.tags if logged else {}), **version.tags}
+
+    def add(self, model_id: str, run_id: str | None, tags: Mapping[str, str], card: str) -> ModelVersion:
         if self._model() is None:
-            self.store.client.create_registered_model(self.name)
-        tags = tags | {"oyer.format": str(FORMAT)}
-        return self.store.client.create_model_version(
-            self.name, f"models:/{model_id}", run_id, tags, description=card, model_id=model_id
-        )
+            unless_present(self.client.create_registered_model, self.name, self.owner.tags)
+        is_apart = self.store.registry_uri != self.store.uri
+        source = self.client.get_logged_model(model_id).artifact_location if is_apart else f"models:/{model_id}"
+        ours = {"oyer.format": str(FORMAT), **tags}
+        with self.store.as_default():
+            return self.client.create_model_version(
+                self.name, source, run_id, ours, description=card, model_id=None if is_apart else model_id
+            )
 
-    def folder(self, version: ModelVersion, destination: Path | None = None) -> Path:
-        uri = f"models:/{self.name}/{version.version}"
-        return Path(mlflow.artifacts.download_artifacts(uri, dst_path=str(destination) if destination else None))
-
-    @property
-    def history(self) -> list[str]:
-        """The versions that have been champion, oldest first, without those that were rolled back."""
+    def champions(self) -> Champions:
+        """An alias that Oyer did not move was moved by a person."""
         model = self._model()
-        return list(json.loads(model.tags.get(HISTORY, "[]"))) if model else []
+        tags, aliases = (model.tags, model.aliases) if model else ({}, {})
+        holder = str(aliases["champion"]) if "champion" in aliases else None
+        if CROWNING in tags and (meant := Champions(**json.loads(tags[CROWNING]))).holder == holder:
+            return meant
+        history = json.loads(tags.get(HISTORY, "[]"))
+        if holder and history[-1:] != [holder]:
+            return Champions(holder, True, [*history, holder])
+        return Champions(holder, bool(holder) and tags.get(PINNED) == holder, history)
 
-    def is_pinned(self, version: ModelVersion) -> bool:
-        """Whether a person chose this champion, with `oyer promote` or by moving the alias in MLflow."""
-        number = str(version.version)
-        return self._model().tags.get(PINNED) == number or self.history[-1:] not in ([], [number])
+    def crown(self, number: str, seen: Champions, *, pinned: bool = False, history: list[str] | None = None) -> bool:
+        """Move the alias, unless the champions are no longer as `seen`. Return whether it moved.
 
-    def crown(self, version: ModelVersion, *, pinned: bool = False, history: list[str] | None = None) -> None:
-        client, number = self.store.client, str(version.version)
-        earlier = self.history if history is None else history
-        record = earlier if earlier[-1:] == [number] else [*earlier, number]
-        client.set_registered_model_tag(self.name, PINNED, number if pinned else "none")
-        client.set_registered_model_alias(self.name, "champion", number)
-        client.set_registered_model_tag(self.name, HISTORY, json.dumps(record[-200:]))
-        if str(self._model().aliases.get("challenger")) == number:
-            client.delete_registered_model_alias(self.name, "challenger")
+        What is meant is written first, so that the move itself is the only step at which a kill changes anything.
+        """
+        earlier = seen.history if history is None else history
+        meant = Champions(number, pinned, (earlier if earlier[-1:] == [number] else [*earlier, number])[-200:])
+        with self._turn():
+            if self.champions() != seen:
+                return False
+            if CROWNING in self._model().tags:
+                self._settle(seen)
+            self.client.set_registered_model_tag(self.name, CROWNING, json.dumps(asdict(meant)))
+            self.client.set_registered_model_alias(self.name, "champion", number)
+            self._settle(meant)
+        return True
 
-    def challenge(self, version: ModelVersion) -> None:
-        self.store.client.set_registered_model_alias(self.name, "challenger", str(version.version))
+    def _settle(self, champions: Champions) -> None:
+        self.client.set_registered_model_tag(self.name, PINNED, champions.holder if champions.pinned else "none")
+        self.client.set_registered_model_tag(self.name, HISTORY, json.dumps(champions.history))
+        if str(self._model().aliases.get("challenger")) == champions.holder:
+            self.client.delete_registered_model_alias(self.name, "challenger")
+        self.client.delete_registered_model_tag(self.name, CROWNING)
+
+    def challenge(self, number: str) -> None:
+        self.client.set_registered_model_alias(self.name, "challenger", number)
+
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        """MLflow has no lock. Each writer sets a tag of its own, and goes on only if it then sees no other."""
+        if self.store.database and self.store.registry_uri == self.store.uri:
+            with self.store.lock:
+                yield
+            return
+        own, first_seen = TURN + uuid.uuid4().hex, dict[str, float]()
+        while True:
+            self.client.set_registered_model_tag(self.name, own, "taken")
+            if not (others := [tag for tag in self._model().tags if tag.startswith(TURN) and tag != own]):
+                break
+            self.client.delete_registered_model_tag(self.name, own)
+            first_seen = {tag: first_seen.get(tag, time.monotonic()) for tag in others}
+            for tag in (tag for tag, seen in first_seen.items() if time.monotonic() - seen > STALE_SECONDS):
+                if_present(self.client.delete_registered_model_tag, self.name, tag)
+            time.sleep(random.SystemRandom().uniform(0.05, 0.5))
+        try:
+            yield
+        finally:
+            self.client.delete_registered_model_tag(self.name, own)

@@ -8,56 +8,92 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 import mlflow
 import sqlalchemy
 from filelock import FileLock
 from mlflow.entities import Metric, Param, Run, RunTag
 from mlflow.exceptions import MlflowException
-from mlflow.store.db.utils import _initialize_tables
 
 from oyer.errors import redact
 from oyer.storage import FORMAT, check_format, replacing
-from oyer.tracking.location import artifact_root, database_path, relocate, store_error, tracking_uri
+from oyer.tracking.location import (
+    artifact_root,
+    database_path,
+    database_uri,
+    registry_uri,
+    relocate,
+    store_error,
+    tracking_uri,
+)
 
 KEY, PARENT = "oyer.key", "mlflow.parentRunId"
-
-
-def _skip_syncing(connection: Any, _: Any) -> None:
-    connection.execute("PRAGMA synchronous = OFF")
+# MLflow would print each run's address, credentials and all, and wait four minutes for a server that is down.
+QUIET = {"MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true", "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false"}
+PATIENT = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "2", "MLFLOW_HTTP_REQUEST_TIMEOUT": "20"}
+IMPATIENT = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "0", "MLFLOW_HTTP_REQUEST_TIMEOUT": "3"}
+LOGGERS = ("mlflow", "alembic", "urllib3")
 
 
 def create_database(path: Path) -> None:
     """An interrupted creation leaves a file that MLflow cannot open, so it happens under another name."""
+    engines = set[Any]()
+
+    def skip_syncing(connection: Any) -> None:
+        if connection.engine.url.database == str(partial):
+            engines.add(connection.engine)
+            connection.connection.execute("PRAGMA synchronous = OFF")
+            connection.connection.execute("PRAGMA journal_mode = MEMORY")
+
     with replacing(path) as partial:
-        engine = sqlalchemy.create_engine(sqlalchemy.URL.create("sqlite", database=str(partial)))
-        sqlalchemy.event.listen(engine, "connect", _skip_syncing)
-        _initialize_tables(engine)
-        engine.dispose()
+        sqlalchemy.event.listen(sqlalchemy.Engine, "engine_connect", skip_syncing)
+        try:
+            mlflow.MlflowClient(database_uri(partial), database_uri(partial)).get_experiment("0")
+        finally:
+            sqlalchemy.event.remove(sqlalchemy.Engine, "engine_connect", skip_syncing)
+            for engine in engines:
+                engine.dispose()
         with partial.open("rb+") as file:
             os.fsync(file.fileno())
 
 
 class Store:
-    def __init__(self, home: Path) -> None:
-        self.home, self.uri = home, tracking_uri(home)
-        self.database = database_path(self.uri)
-        (home / ".oyer").mkdir(exist_ok=True)
-        self.lock = FileLock(home / ".oyer" / "store.lock")
-        relocate(home)
-        if self.database and not self.database.exists():
-            with self.lock:
-                if not self.database.exists():
-                    create_database(self.database)
-        self.client = mlflow.MlflowClient(self.uri, self.uri)
+    """Writers hold `lock`. It is beside a SQLite store, so it also serves other projects that use the same."""
 
-    def experiment(self, name: str) -> str:
-        """The experiment's id. It is made, or restored if it was deleted."""
+    def __init__(self, home: Path) -> None:
+        self.home, self.uri, self.registry_uri = home, tracking_uri(home), registry_uri(home)
+        self.database = database_path(self.uri)
+        self.lock = FileLock(f"{self.database}.lock" if self.database else home / ".oyer" / "store.lock")
+        for database in filter(None, map(database_path, {self.uri, self.registry_uri})):
+            if not database.exists():
+                with FileLock(f"{database}.lock"):
+                    if not database.exists():
+                        create_database(database)
+        relocate(home)
+        self.client = mlflow.MlflowClient(self.uri, self.registry_uri)
+
+    @contextmanager
+    def as_default(self) -> Iterator[None]:
+        """MLflow resolves a `models:/` source through its global state. A notebook gets its own back afterwards."""
+        earlier, variable = mlflow.get_tracking_uri() if mlflow.is_tracking_uri_set() else None, "MLFLOW_TRACKING_URI"
+        theirs = os.environ.get(variable)
+        mlflow.set_tracking_uri(self.uri)
+        try:
+            yield
+        finally:
+            mlflow.set_tracking_uri(earlier)
+            os.environ.pop(variable, None)
+            os.environ.update({} if theirs is None else {variable: theirs})
+
+    def experiment(self, name: str, tags: Mapping[str, str] | None = None) -> str:
+        """The experiment's id. It is made with these tags, or restored if it was deleted."""
+        if self.client.get_experiment_by_name(name) is None:
+            root = artifact_root(self.database) if self.database else None
+            location = root and f"{root}/{quote(name) if root.startswith('file:') else name}"
+            ours = {"oyer.format": str(FORMAT), "mlflow.experimentKind": "custom_model_development", **(tags or {})}
+            unless_present(self.client.create_experiment, name, location, ours)
         found = self.client.get_experiment_by_name(name)
-        if found is None:
-            location = str(artifact_root(self.database) / name) if self.database else None
-            tags = {"oyer.format": str(FORMAT), "mlflow.experimentKind": "custom_model_development"}
-            return str(self.client.create_experiment(name, location, tags))
         check_format(found.tags.get("oyer.format", FORMAT), f"The experiment {name}")
         if found.lifecycle_stage != "active":
             self.client.restore_experiment(found.experiment_id)
@@ -103,46 +139,48 @@ class Store:
         return bool(version and run and run.info.lifecycle_stage == "active"), version
 
 
-def if_present(get: Callable[[str], Any], name: str) -> Any:
+def if_present(get: Callable[..., Any], *names: str) -> Any:
     try:
-        return get(name)
+        return get(*names)
     except MlflowException as error:
         if error.error_code != "RESOURCE_DOES_NOT_EXIST":
             raise
         return None
 
 
+def unless_present(create: Callable[..., Any], *arguments: Any) -> None:
+    """Another run may have been quicker."""
+    try:
+        create(*arguments)
+    except MlflowException as error:
+        if error.error_code != "RESOURCE_ALREADY_EXISTS":
+            raise
+
+
 @contextmanager
-def _pointed_at(uri: str) -> Iterator[None]:
-    """`models:/` URIs are resolved through MLflow's global state. A notebook gets its own back afterwards."""
-    earlier = mlflow.get_tracking_uri() if mlflow.is_tracking_uri_set() else None
-    # MLflow would print each run's address, credentials and all.
-    ours = {"MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true", "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false"}
-    if database := database_path(uri):
-        # It would put the default experiment's files in the working directory.
-        ours["_MLFLOW_SERVER_ARTIFACT_ROOT"] = str(artifact_root(database))
-    theirs = {name: os.environ.get(name) for name in [*ours, "MLFLOW_TRACKING_URI"]}
-    os.environ.update(ours)
-    mlflow.set_tracking_uri(uri)
-    logging.disable(logging.ERROR)
+def quietly(variables: Mapping[str, str] = QUIET) -> Iterator[None]:
+    """What the user has set stays, and a notebook gets its own logging back afterwards."""
+    unset = {name: value for name, value in variables.items() if name not in os.environ}
+    levels = {logger: logger.level for logger in map(logging.getLogger, LOGGERS)}
+    os.environ.update(unset)
+    for logger in levels:
+        logger.setLevel(logging.CRITICAL)
     try:
         yield
     finally:
-        logging.disable(logging.NOTSET)
-        mlflow.set_tracking_uri(earlier)
-        for name in theirs:
+        for logger, level in levels.items():
+            logger.setLevel(level)
+        for name in unset:
             os.environ.pop(name, None)
-        os.environ.update({name: value for name, value in theirs.items() if value is not None})
 
 
 @contextmanager
-def open_store(home: Path, *, writing: bool = False) -> Iterator[Store]:
-    """Writers in one project take turns."""
-    uri = tracking_uri(home)
+def open_store(home: Path, *, writing: bool = False, patient: bool = True) -> Iterator[Store]:
+    """Writers take turns."""
     try:
-        with _pointed_at(uri):
+        with quietly(QUIET | (PATIENT if patient else IMPATIENT)):
             store = Store(home)
             with store.lock if writing else nullcontext():
                 yield store
     except (MlflowException, sqlalchemy.exc.SQLAlchemyError) as error:
-        raise store_error(uri, error) from None
+        raise store_error(" and ".join(dict.fromkeys([tracking_uri(home), registry_uri(home)])), error) from None

@@ -1,0 +1,1 @@
+"""Oyer from Python: `fit`, `load` and the two estimators."""

@@ -1,0 +1,23 @@
+"""Make a version the champion, and keep it so."""
+
+from pathlib import Path
+
+from oyer.cli.common import Add, project_option
+
+
+def arguments(add: Add) -> None:
+    add("version", metavar="VERSION", help="a number, or `challenger`")
+    add("--unpinned", action="store_true", help="let a later run's better winner take its place")
+    project_option(add)
+
+
+def run(project: Path, version: str | None, unpinned: bool = False) -> None:
+    from oyer.project.folder import Project
+    from oyer.project.publishing import crown_by_hand
+    from oyer.project.versions import open_registry
+
+    opened = Project.open(project)
+    with open_registry(opened, writing=True) as registry:
+        number = crown_by_hand(opened, registry, version, not unpinned)
+    until = "until a run finds a better one" if unpinned else "until you promote another"
+    print(f"{registry.name} version {number} is the @champion {until}.")

@@ -1,1 +1,0 @@
-"""Dataset declarations, readers, cleaning, splits and the audit."""

@@ -1,0 +1,82 @@
+"""A bag of the commonest words and word pairs, and the document's length."""
+
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.decomposition import TruncatedSVD
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
+from oyer.datasets.declaration import Part
+from oyer.encoders.encoder import Encoder, Matrix, inverse_frequencies, inverse_spread, join, row_sums, weigh
+from oyer.encoders.rows import Rows, Vectors
+from oyer.encoders.selection import TREE_TERMS, chosen, for_trees
+from oyer.encoders.terms import Terms, keys_of
+
+BATCH = 3000
+
+
+class Bag(Encoder):
+    takes = ("text", "counts")
+    default = "rival"
+    uses_idf = False
+
+    @classmethod
+    def is_signed(cls, part: Part) -> bool:
+        return bool(part.svd)
+
+    @classmethod
+    def width(cls, part: Part, rows: Rows, vectors: Vectors | None) -> int:
+        counted = [rows.get("words", *part.columns), rows.get("pairs", *part.columns) if part.pairs else None]
+        return min(part.svd or part.chi2 or sum(TREE_TERMS), sum(len(terms.keys) for terms in counted if terms))
+
+    def fit(self, rows: Rows, y: np.ndarray) -> Self:
+        terms = self._terms(rows)
+        stop_words = keys_of(ENGLISH_STOP_WORDS) if self.part.stop_words else None
+        limits = self.part.words, self.part.pairs or 0
+        self.keys_ = [np.sort(found.commonest(most, 2, stop_words)) for found, most in zip(terms, limits, strict=False)]
+        counts = self._counts(terms)
+        if self.part.chi2 or (self.style == "tree" and not self.part.svd):
+            kept = chosen(counts, y, 0, self.part.chi2) if self.part.chi2 else for_trees(counts, y)
+            masks = np.split(kept, [len(self.keys_[0])])
+            self.keys_ = [keys[mask] for keys, mask in zip(self.keys_, masks, strict=False)]
+            counts = counts[:, kept]
+        # Trees do as well on counts, and faster. They get tf-idf through their margins.
+        as_counts = self.style == "tree" and not self.part.svd
+        self.idf_ = inverse_frequencies(counts) if self.uses_idf and not as_counts else None
+        lengths = _lengths(terms[0])
+        self.length_scale_ = float(lengths.mean()), float(inverse_spread(lengths[:, None])[0]) / 4
+        self.axes_ = None
+        if self.part.svd and min(counts.shape) > 1:
+            svd = TruncatedSVD(min(self.part.svd, min(counts.shape) - 1), random_state=self.seed)
+            self.axes_ = np.ascontiguousarray(svd.fit(weigh(counts, self.idf_)).components_.T)
+        return self
+
+    def transform(self, rows: Rows) -> Matrix:
+        if len(rows) > BATCH:
+            # Each step below makes a copy, which for many long texts is large.
+            batches = [self.transform(batch) for batch in rows.batches(BATCH)]
+            return sparse.vstack(batches, format="csr") if sparse.issparse(batches[0]) else np.vstack(batches)
+        terms = self._terms(rows)
+        matrix = self._counts(terms)
+        if self.style == "linear" or self.idf_ is not None or self.axes_ is not None:
+            matrix = weigh(matrix, self.idf_)
+        if self.style == "counts":
+            return abs(matrix) if matrix.shape[1] else np.ones((len(rows), 1), dtype=np.float32)
+        centre, scale = self.length_scale_
+        length = (_lengths(terms[0])[:, None] - centre) * scale
+        return join([matrix if self.axes_ is None else matrix @ self.axes_, length])
+
+    def _terms(self, rows: Rows) -> list[Terms]:
+        pairs = rows.get("pairs", *self.part.columns) if self.part.pairs else None
+        return [rows.get("words", *self.part.columns), *([pairs] if pairs else [])]
+
+    def _counts(self, terms: list[Terms]) -> sparse.csr_matrix:
+        return join([found.select(keys) for found, keys in zip(terms, self.keys_, strict=True)])
+
+
+def _lengths(words: Terms) -> np.ndarray:
+    return np.asarray(np.log1p(np.abs(row_sums(words.counts))))
+
+
+ENCODER = Bag

@@ -1,0 +1,41 @@
+"""Word vectors, averaged with tf-idf weights."""
+
+from typing import Self
+
+import numpy as np
+
+from oyer.datasets.declaration import Part
+from oyer.encoders.encoder import Encoder, inverse_frequencies, inverse_spread, row_sums, weigh
+from oyer.encoders.rows import Rows, Vectors
+
+MOST_WORDS = 50_000
+
+
+class Glove(Encoder):
+    takes = ("text",)
+    needs_vectors = True
+
+    @classmethod
+    def width(cls, part: Part, rows: Rows, vectors: Vectors | None) -> int:
+        return int(vectors.matrix.shape[1]) if vectors else 0
+
+    def fit(self, rows: Rows, y: np.ndarray) -> Self:
+        assert self.vectors
+        words = rows.get("words", *self.part.columns)
+        self.keys_, _, known = np.intersect1d(words.commonest(MOST_WORDS, 2), self.vectors.keys, return_indices=True)
+        self.matrix_ = self.vectors.matrix[known]
+        self.idf_ = inverse_frequencies(words.select(self.keys_))
+        means = self._means(rows)
+        self.centre_ = means.mean(axis=0)
+        self.scale_ = (inverse_spread(means) / np.sqrt(means.shape[1])).astype(np.float32)
+        return self
+
+    def transform(self, rows: Rows) -> np.ndarray:
+        return np.asarray((self._means(rows) - self.centre_) * self.scale_)
+
+    def _means(self, rows: Rows) -> np.ndarray:
+        weights = weigh(rows.get("words", *self.part.columns).select(self.keys_), self.idf_)
+        return np.asarray(weights @ self.matrix_ / np.maximum(row_sums(weights), 1e-9)[:, None])
+
+
+ENCODER = Glove

@@ -1,0 +1,88 @@
+"""What a linear model makes of all the words, as a few columns for trees.
+
+A tree asks about one word at a time, so it cannot add up thousands of weak hints. Ridge regression can, cheaply.
+"""
+
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.linear_model import Ridge
+
+from oyer.encoders.encoder import Encoder, Matrix, join, presence, scaled
+from oyer.encoders.rows import UNITS, Rows
+from oyer.evaluation.units import at_most, link
+
+INNER_FOLDS = 4
+
+
+class Margins(Encoder):
+    """A score per class from the words alone and, if there are `attributes`, another from both.
+
+    As in target encoding, `fit_transform` gives each row the scores of models that did not see its unit.
+    """
+
+    cross_fitted = True
+
+    def __init__(self, words: Encoder, attributes: Encoder | None) -> None:
+        super().__init__(words.part, "tree", words.seed)
+        self.encoders_ = [words, attributes] if attributes else [words]
+
+    @property
+    def key(self) -> tuple[object, ...]:
+        return type(self).__name__, *(encoder.key for encoder in self.encoders_)
+
+    def fit(self, rows: Rows, y: np.ndarray) -> Self:
+        self.fit_transform(rows, y)
+        return self
+
+    def fit_transform(self, rows: Rows, y: np.ndarray) -> np.ndarray:
+        for encoder in self.encoders_:
+            encoder.fit(rows, y)
+        inputs = [join(blocks) for blocks in self._inputs(rows)]
+        targets = (y[:, 1:] if y.shape[1] == 2 and (y.sum(axis=1) == 1).all() else y).astype(np.float32)
+        # Copies of a text get the same number. They share an inner fold, as the rows of a unit do.
+        numbers = inputs[0] @ np.random.default_rng(self.seed).random(inputs[0].shape[1])
+        copies = at_most(np.unique(numbers, return_inverse=True)[1], len(rows) / INNER_FOLDS)
+        units = rows.get(*UNITS)
+        joined = link(len(rows), [copies, units])
+        # Common short texts can chain the groups into one.
+        joined = joined if np.bincount(joined).max() <= len(rows) / 2 else link(len(rows), [units])
+        folds = np.random.default_rng(self.seed).permutation(joined.max() + 1)[joined] % INNER_FOLDS
+        self.weights_ = [np.zeros((matrix.shape[1] + 1, targets.shape[1])) for matrix in inputs]
+        scores = np.zeros((len(rows), len(inputs), targets.shape[1]), dtype=np.float32)
+        for held in (folds == fold for fold in range(INNER_FOLDS)):
+            for i, matrix in enumerate(inputs if not held.all() else ()):
+                known = matrix[~held]
+                weights = np.column_stack([_ridge(known, target, stressed=i == 0) for target in targets[~held].T])
+                scores[held, i] = matrix[held] @ weights[:-1] + weights[-1]
+                self.weights_[i] += weights / INNER_FOLDS
+                del known
+        return scores.reshape(len(rows), -1)
+
+    def transform(self, rows: Rows) -> np.ndarray:
+        scores = []
+        for blocks, weights in zip(self._inputs(rows), self.weights_, strict=True):
+            *own, intercept = np.split(weights, np.cumsum([block.shape[1] for block in blocks]))
+            scores.append(sum(block @ found for block, found in zip(blocks, own, strict=True)) + intercept)
+        return np.hstack(scores, dtype=np.float32)
+
+    def _inputs(self, rows: Rows) -> list[list[Matrix]]:
+        blocks = [encoder.transform(rows) for encoder in self.encoders_]
+        return [blocks[:1], scaled(blocks, "linear")][: len(blocks)]
+
+
+def _ridge(matrix: Matrix, target: np.ndarray, stressed: bool) -> np.ndarray:
+    """The weights, and last the intercept. Stressing scales each word by its naive Bayes log ratio."""
+    scale = np.ones(matrix.shape[1], dtype=np.float32)
+    high = (target > target.mean()).astype(np.float32)
+    if stressed and high.any() and sparse.issparse(matrix):
+        present = presence(matrix)
+        above, below = (present.T @ side + 5 * side.mean() for side in (high, 1 - high))
+        scale = np.sqrt(np.abs(np.log(above / above.sum() / (below / below.sum()))))
+        np.multiply(matrix.data, scale[matrix.indices], out=present.data)
+        norm = np.sqrt(present.data @ present.data / len(target)) or 1
+        present.data /= norm
+        matrix, scale = present, scale / norm
+    model = Ridge(alpha=2, solver="lsqr", max_iter=12, copy_X=not sparse.issparse(matrix)).fit(matrix, target)
+    return np.append(model.coef_ * scale, model.intercept_)

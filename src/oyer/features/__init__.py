@@ -1,1 +1,0 @@
-"""Encoders from clean columns to matrices, and the feature sets made of them."""

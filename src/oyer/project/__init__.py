@@ -1,0 +1,1 @@
+"""The project folder: its settings, its scaffold, the DVC stages, and migrations."""

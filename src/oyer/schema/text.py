@@ -1,0 +1,26 @@
+"""Free text."""
+
+import pandas as pd
+
+from oyer.schema.cells import MISSING, typed
+from oyer.schema.column import Column
+from oyer.schema.kind import Kind, Parsed, Sample
+
+
+def parse(values: pd.Series, column: Column) -> Parsed:
+    texts = typed(values)
+    return Parsed(texts.mask(texts.str.slice(stop=12).str.lower().isin(MISSING), "").array)
+
+
+def recognise(sample: Sample) -> bool:
+    """Phrases are text if new rows will often bring new ones, which the share of those seen once foretells."""
+    different, total = len(sample.counts), sample.counts.total()
+    if not sample.is_text or sample.words < 1.5:
+        return False
+    fresh = sum(count == 1 for count in sample.counts.values()) / total
+    return (fresh > 0.2 and (different > 20 or sample.words >= 4)) or (
+        sample.words >= 7 and different > min(50, total / 4)
+    )
+
+
+KIND = Kind(80, recognise, parse, form="terms", example="some words")
