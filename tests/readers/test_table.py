@@ -69,6 +69,10 @@ FORMS = {
     "month-first.csv": dated("%m/%d/%Y"),
     "month-names.csv": dated("%d %b %Y"),
     "two-headers.csv": TEXT.replace("\n", "\n" + TEXT.partition("\n")[0] + "\n", 3),
+    "units.csv": TEXT.replace("\n", "\nmm,years,,,,,,\n", 1),
+    "serial-days.csv": FRAME.assign(day=(pd.to_datetime(FRAME["day"]) - pd.Timestamp("1899-12-30")).dt.days).to_csv(
+        index=False
+    ),
     "old-mac.csv": TEXT.replace("\n", "\r"),
     "packed.csv.gz": gzip.compress(TEXT.encode(), mtime=0),
     "packed.csv.xz": lzma.compress(TEXT.encode()),

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
 
 from oyer.datasets.declaration import ID, Meaning, Split
 from oyer.datasets.reading import Raw
@@ -38,7 +39,9 @@ def example_ids(cells: pd.DataFrame, name: str | None) -> pd.Series:
     """The id column as typed or, where there is none, each row's number from 0."""
     found = match_names([name or ID, ID], cells)
     spelt = found.get(name or ID, found.get(ID))
-    return pd.Series(cells.index, cells.index).astype("str") if spelt is None else typed(cells[spelt])
+    if spelt is None:
+        return pd.Series(pa.array(cells.index).cast(pa.large_string()), cells.index, dtype="str")
+    return typed(cells[spelt])
 
 
 def clean_tables(

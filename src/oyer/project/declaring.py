@@ -17,7 +17,7 @@ from oyer.readers.names import column_key, find_name, match_names
 from oyer.schema import kind_names
 from oyer.schema.cells import typed
 from oyer.schema.column import TaskKind
-from oyer.schema.labels import respell
+from oyer.schema.labels import class_sizes
 from oyer.schema.schema import guess_kinds
 from oyer.schema.targets import guess_task, words_for_no_label
 from oyer.search.plugins import Plugins
@@ -91,7 +91,7 @@ def declare(train: Raw, chosen: Choices, plugins: Plugins) -> dict[str, Any]:
         "id": _identifier(frame, kinds),
         "target": target,
         "task": task,
-        "metric": metric or usual_metric(typed(frame[target]).replace(relabelled), task),
+        "metric": metric or usual_metric(typed(frame[target][:: len(frame) // 100_000 + 1]).replace(relabelled), task),
         "labels": {} if task == "regression" else relabelled,
         "columns": kinds,
         "group": group,
@@ -129,7 +129,8 @@ def usual_metric(labels: pd.Series, task: TaskKind) -> str:
     """Accuracy, unless always answering one class would already score 90%."""
     if task in ("regression", "multilabel"):
         return "neg_mean_absolute_error" if task == "regression" else "f1_micro"
-    if not respell(labels[labels != ""]).value_counts(normalize=True).max() > 0.9:
+    sizes = class_sizes(labels)
+    if not sizes.max() > 0.9 * sizes.sum():
         return "accuracy"
     return "f1" if task == "binary" else "f1_macro"
 

@@ -5,6 +5,7 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import islice
 
 import pandas as pd
@@ -13,25 +14,33 @@ from pyarrow import compute
 from pyarrow import csv as arrow
 
 from oyer.errors import UserError, listing
-from oyer.readers.layout import HEAD_ROWS, Layout, data_rows, find_header
+from oyer.readers.layout import HEAD_ROWS, Layout, check_totals, data_rows, find_header
 from oyer.readers.limits import LIMITS, LINE
 
 NO_SEPARATOR = "\x1f"
 
 
 def read(blocks: Iterable[tuple[int, str]], layout: Layout, where: object) -> Iterator[pd.DataFrame]:
+    """Arrow splits one block on another thread while the next is decoded."""
     names: list[str] = []
-    for number, text in blocks:
-        if not names:
-            separator = _separator(list(islice(filter(str.strip, io.StringIO(text[:500_000])), 100)), layout)
-        text, quoted = _plain(text, separator)
-        if not names:
-            head = list(islice(_rows(text, separator, quoted, number, where), HEAD_ROWS))
-            names, start = find_header([cells for _, cells in head], layout, where)
-            first = head[start][0] if start < len(head) else text.count("\n") + 2
-            number, text = first, f"{text}\n".split("\n", first - 1)[-1]
-        last = number + text.count("\n", 0, len(text.rstrip(f"\n {separator}")))
-        yield data_rows(_cells(text, separator, quoted, names, number, where), f"{where}, line {last}")
+    waiting: list[Future[pd.DataFrame]] = []
+    with ThreadPoolExecutor(1) as thread:
+        for number, text in blocks:
+            if not names:
+                separator = _separator(list(islice(filter(str.strip, io.StringIO(text[:500_000])), 100)), layout)
+            text, quoted = _plain(text, separator)
+            if not names:
+                head = list(islice(_rows(text, separator, quoted, number, where), HEAD_ROWS))
+                names, start = find_header([cells for _, cells in head], layout, where)
+                first = head[start][0] if start < len(head) else text.count("\n") + 2
+                number, text = first, f"{text}\n".split("\n", first - 1)[-1]
+            waiting.append(thread.submit(_cells, text, separator, quoted, names, number, where))
+            if len(waiting) > 1:
+                yield data_rows(waiting.pop(0).result())
+        last = data_rows(waiting.pop().result())
+    number += text.rstrip(f"\n {separator}").count("\n")
+    check_totals(last, f"{where}, line {number}")
+    yield last
 
 
 def _separator(lines: list[str], layout: Layout) -> str:

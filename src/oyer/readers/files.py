@@ -21,7 +21,7 @@ ENCODINGS = {
     **dict.fromkeys(["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "gb18030", "big5hkscs"], 1),
     **dict.fromkeys(["cp874", "cp932", "cp949", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256"], 1),
 }
-SNIFFED_BYTES, BLOCK = 16_000_000, 8_000_000
+SNIFFED_BYTES, BLOCK = 16_000_000, 1_000_000
 
 
 def suffix(path: Path) -> str:
@@ -62,20 +62,22 @@ def guess_encoding(path: Path, likely: str | None = None) -> str:
 
 
 def text_blocks(path: Path, encoding: str) -> Iterator[tuple[int, str]]:
-    """The text, a few megabytes of whole lines at a time, each with the number of its first line."""
+    """The text, a block of whole lines at a time, each with the number of its first line."""
     try:
         codec = codecs.lookup(encoding).name
     except LookupError:
         raise UserError(f"{quote(encoding)} is no encoding. Give one such as utf-8, cp1252 or cp932.") from None
     with open_bytes(path) as raw:
-        file, number = io.TextIOWrapper(raw, "utf-8-sig" if codec == "utf-8" else codec), 1
-        while lines := list(filter(None, [file.read(BLOCK), file.readline(LIMITS[LINE] + 1)])):
+        file, number, size = io.TextIOWrapper(raw, "utf-8-sig" if codec == "utf-8" else codec), 1, BLOCK
+        while lines := list(filter(None, [file.read(size), file.readline(LIMITS[LINE] + 1)])):
             check_limit(LINE, len(lines[-1]), path)
             # An odd number of quotation marks means that a cell runs on.
-            quotes, room = sum(line.count('"') for line in lines), LIMITS[CELL]
+            quotes, room = sum(line.count('"') for line in lines if '"' in line), LIMITS[CELL]
             while quotes % 2 and room > 0 and (line := file.readline(LIMITS[LINE] + 1)):
                 check_limit(LINE, len(line), path)
                 lines.append(line)
                 quotes, room = quotes + line.count('"'), room - len(line)
             yield number, (text := "".join(lines))
-            number += text.count("\n")
+            # Small blocks stay in the processor's cache, but a wide table needs enough rows in each.
+            count = text.count("\n")
+            number, size = number + count, min(max(BLOCK, BLOCK // 1000 * len(text) // (count + 1)), 30 * BLOCK)

@@ -6,10 +6,10 @@ from typing import Any
 
 import pandas as pd
 import pyarrow as pa
-from pyarrow import parquet
+from pyarrow import compute, parquet
 
 from oyer.errors import UserError, quote
-from oyer.readers.limits import CELL, check_limit
+from oyer.readers.limits import CELL, LIMITS, check_limit
 from oyer.readers.names import check_names, column_key
 
 MOST_GAPS = 50_000_000
@@ -63,8 +63,14 @@ def check_cells(values: pd.Series, where: object) -> None:
     if values.dtype == object:
         longest = max((len(value) for value in values.array if isinstance(value, str)), default=0)
     else:
-        longest = values.str.len().max() if isinstance(values.dtype, pd.StringDtype) else 0
-    check_limit(CELL, 0 if pd.isna(longest) else int(longest), f"{where}, column {quote(values.name)},")
+        is_text = isinstance(values.dtype, pd.StringDtype) and values.nbytes > LIMITS[CELL]
+        sizes = (
+            [compute.max(compute.binary_length(chunk)).as_py() or 0 for chunk in pa.chunked_array(values).chunks]
+            if is_text
+            else []
+        )
+        longest = int(values.str.len().max()) if max(sizes, default=0) > LIMITS[CELL] else 0
+    check_limit(CELL, longest, f"{where}, column {quote(values.name)},")
 
 
 def from_records(records: Sequence[dict[str, Any]], known: Sequence[str], where: object) -> pd.DataFrame:

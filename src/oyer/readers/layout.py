@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from oyer.errors import UserError, quote
@@ -64,7 +65,20 @@ def find_header(rows: list[list[str]], layout: Layout, where: object) -> tuple[l
         return names + [f"Unnamed: {position}" for position in range(len(names), width)], top
     names = [text.strip() or f"Unnamed: {position}" for position, text in enumerate(rows[top])]
     check_names(names, where, " or, if the file has no header, give the target as `first` or `last`")
-    return names, top + 1
+    return names, top + 1 + _are_units(rows[top + 1 :])
+
+
+def _are_units(rows: list[list[str]]) -> bool:
+    """Whether the first of these rows has no digit, and a unit or a dash over every column of numbers."""
+    columns = zip(*rows, strict=False) if len(rows) > 5 else ()
+    over = [
+        column[0].strip()
+        for column in columns
+        if all(map(NUMBER.fullmatch, filter(None, column[1:]))) and any(column[1:])
+    ]
+    units = {text.lower() for text in over} - {"", "-", "?", "na", "n/a", "nan", "null", "none"}
+    is_marked = any(re.search(r"[(\[%°$€£]", text) for text in units)
+    return not any(map(NUMBER.fullmatch, over)) and (len(units) > 1 or is_marked)
 
 
 def _is_title(cells: list[str]) -> bool:
@@ -80,17 +94,20 @@ def _looks_like_header(rows: list[list[str]]) -> bool:
     return bool(coarse) and all(column[0] not in column[1:] for column in columns)
 
 
-def data_rows(frame: pd.DataFrame, last_line: str) -> pd.DataFrame:
-    """The rows that are neither empty nor the header again. `last_line` names the place of the last."""
-    others = frame
-    for name in frame:
-        cells = others[name].astype("str").fillna("").str.strip(" \t\N{BYTE ORDER MARK}")
-        others = others[(cells == "") | (cells.str.lower() == name.lower())]
-        if others.empty:
-            break
-    frame = frame.drop(index=others.index) if len(others) else frame
+def data_rows(frame: pd.DataFrame) -> pd.DataFrame:
+    """The rows that are neither empty nor the header again."""
+    others = np.arange(len(frame))
+    # The last column is most often the label, which has the fewest gaps.
+    for name in reversed(frame.columns):
+        cells = frame[name] if len(others) == len(frame) else frame[name].iloc[others]
+        texts = cells.astype("str").fillna("").str.strip(" \t\N{BYTE ORDER MARK}")
+        if not len(others := others[texts.isin(["", name, name.lower(), name.upper()]).to_numpy()]):
+            return frame
+    return frame.drop(index=frame.index[others])
+
+
+def check_totals(frame: pd.DataFrame, last_line: str) -> None:
     first = frame.iloc[:, 0]
     is_total = len(first) and column_key(first.iloc[-1]).rstrip(":") in ("total", "totals", "grand total", "sum")
     if is_total and (first == first.iloc[-1]).sum() == 1:
         raise UserError(f"{last_line}: {quote(first.iloc[-1])} starts a row of totals. Remove that row.")
-    return frame

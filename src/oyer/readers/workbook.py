@@ -10,7 +10,7 @@ import python_calamine
 
 from oyer.errors import UserError, choices, quote
 from oyer.readers.files import open_bytes, suffix
-from oyer.readers.layout import HEAD_ROWS, Layout, data_rows, find_header
+from oyer.readers.layout import HEAD_ROWS, Layout, check_totals, data_rows, find_header
 from oyer.readers.names import match_names
 
 
@@ -43,4 +43,6 @@ def read(path: Path, layout: Layout) -> tuple[str, pd.DataFrame]:
         elif start and r0 <= filled[start - 1] <= r1 and 0 <= c0 <= c1 and (c1 > c0 or r1 > r0):
             raise UserError(f"{path}: the header {quote(rows[r0][c0])} is a merged cell. Give each column one name.")
     frame = pd.DataFrame(rows[first:], columns=names, dtype=object)
-    return sheet.name, data_rows(frame.mask(frame == ""), f"{path}, row {top + filled[-1] + 1}").infer_objects()
+    frame = data_rows(frame.mask(frame == ""))
+    check_totals(frame, f"{path}, row {top + filled[-1] + 1}")
+    return sheet.name, frame.infer_objects()

@@ -32,7 +32,8 @@ def as_typed(value: Any) -> str:
 
 def folded(value: Any) -> str:
     """The cell as lower-case text with single spaces."""
-    return " ".join(unicodedata.normalize("NFKC", as_typed(value)).casefold().split())
+    text = value if isinstance(value, str) else as_typed(value)
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 def plain(value: Any) -> str | None:

@@ -6,19 +6,22 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+from pyarrow import compute
 
-from oyer.schema.cells import distinct, plain
+from oyer.schema.cells import plain, typed
 from oyer.schema.column import Column
 from oyer.schema.kind import AmbiguousError, Kind, Parsed, Sample, settled
 
-ISO = r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d{1,6})?)?(Z|[-+]\d\d:?\d\d)?)?"
 MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
 DAY, YEAR, CLOCK = r"\d\d?(?:st|nd|rd|th)?", r"(?P<year>\d{4}|\d\d)", r"(?P<clock>(?:t|,? |,? at )\d\d?:\d\d.{0,25})?"
 NUMERIC = re.compile(rf"(?P<a>\d\d?)(?P<mark>[/.-]) ?(?P<b>\d\d?)(?P=mark) ?{YEAR}{CLOCK}")
 YEAR_FIRST = re.compile(rf"(?P<year>\d{{4}})[/.年-] ?(?P<month>\d\d?)[/.月-] ?(?P<day>\d\d?)日?{CLOCK}")
 MONTH_ONLY = re.compile(r"(?P<year>[12]\d{3})[/-](?P<month>0[1-9]|1[0-2])|(?P<of>0?[1-9]|1[0-2])/(?P<in>[12]\d{3})")
 WORDED = re.compile(rf"(?:[a-z]{{3,9}},? )?(?P<day>{DAY}[ ./-]*{MONTH}|{MONTH}(?:[ /-]{DAY})??),?[ /-]{YEAR}{CLOCK}")
-USUAL_CENTURY = 1950
+# A spreadsheet's count of days, for 1927 to 2064. A column of them is a date only if its name says so.
+SERIAL, DATE_NAME = re.compile(r"[1-5]\d{4}(\.\d+)?"), re.compile(r"\b(date|datum|day|dob|birthday|timestamp)\b")
+USUAL_CENTURY, SOME_DAY = 1950, "2000-01-01"
 
 
 def _order(match: re.Match[str]) -> str | None:
@@ -29,17 +32,17 @@ def _order(match: re.Match[str]) -> str | None:
 
 
 def _spelt_out(text: str, column: Column) -> str:
-    """The date with its order and century made plain, so that the parser has nothing to guess; or "" if it is none."""
+    """The day with its order and century made plain, so that the parser has nothing to guess; or "" if it is none."""
+    if SERIAL.fullmatch(text):
+        return str(np.datetime64("1899-12-30") + np.timedelta64(round(float(text) * 86_400), "s"))
     if month := MONTH_ONLY.fullmatch(text):
         return f"{month['year'] or month['in']}-{month['month'] or month['of']}-1"
     if not (match := YEAR_FIRST.fullmatch(text) or NUMERIC.fullmatch(text) or WORDED.fullmatch(text)):
         return ""
     year, first = int(match["year"]), column.century or USUAL_CENTURY
     year = year if len(match["year"]) == 4 else first + (year - first) % 100
-    # Nanoseconds would narrow the range of years for every other cell.
-    clock = re.sub(r"(\.\d{6})\d+", r"\1", re.sub(r"^\D+", " ", match["clock"] or "")).upper()
     if match.re is WORDED:
-        return f"{'' if re.search('[0-9]', match['day']) else '1 '}{match['day']} {year:04}{clock}"
+        return f"{'' if re.search('[0-9]', match['day']) else '1 '}{match['day']} {year:04}"
     if match.re is YEAR_FIRST:
         number, day = match["month"], match["day"]
     else:
@@ -47,27 +50,51 @@ def _spelt_out(text: str, column: Column) -> str:
         if order is None and int(match["a"]) != int(match["b"]):
             raise AmbiguousError("dates", text)
         number, day = (match["a"], match["b"]) if order == "month-first" else (match["b"], match["a"])
-    return f"{year:04}-{int(number):02}-{int(day):02}{clock}" if int(number) <= 12 else ""
+    return f"{year:04}-{int(number):02}-{int(day):02}" if int(number) <= 12 else ""
+
+
+def _days_and_clocks(cells: pa.ChunkedArray) -> tuple[pa.ChunkedArray, pa.ChunkedArray]:
+    """Each cell's day, and its time or "". A million moments have few of either, so each is parsed only once."""
+    if not compute.any(compute.match_substring(cells, ":")).as_py():
+        return cells, pa.chunked_array([pa.DictionaryArray.from_arrays(np.zeros(len(cells), dtype=np.int32), [""])])
+    # The cells are cut after their first colon, so that the slow pattern meets only their distinct beginnings.
+    marked = compute.replace_substring(cells, ":", ":\0", max_replacements=1)
+    parts = compute.split_pattern(_joined(marked, "\0"), "\0", max_splits=2)
+    starts, ends = compute.list_element(parts, 0).dictionary_encode().combine_chunks(), compute.list_element(parts, 1)
+    found = compute.extract_regex(starts.dictionary, r"(?si)^(?P<day>.*?)(?:(?:t|,?\s+|,? at )(?P<hour>\d\d?:))?$")
+    days = found.field("day").dictionary_encode().take(starts.indices)
+    return pa.chunked_array([days]), _joined(found.field("hour").take(starts.indices), ends)
+
+
+def _joined(*texts: Any) -> pa.ChunkedArray:
+    parts = (pa.scalar(text, pa.large_string()) if isinstance(text, str) else text for text in [*texts, ""])
+    return compute.binary_join_element_wise(*parts)
 
 
 def parse(values: pd.Series, column: Column) -> Parsed:
     if values.dtype.kind == "M":
         moments = pd.DatetimeIndex(values)
         return Parsed((moments.tz_convert(None) if moments.tz else moments).as_unit("us").to_numpy())
-    if isinstance(values.dtype, pd.StringDtype):
-        codes, cells = pd.factorize(values)
-        texts, odd = cells.to_numpy(dtype=object), np.flatnonzero(~cells.str.fullmatch(ISO))
-    else:
-        codes, uniques = distinct(values)
-        texts, odd = np.array([*uniques, None], dtype=object)[:-1], np.arange(len(uniques))
-    originals, gaps = texts.copy(), np.zeros(len(texts), dtype=bool)
-    for place in odd:
-        text = plain(texts[place])
-        gaps[place], texts[place] = text is None, _spelt_out(text or "", column)
-    found = pd.to_datetime(texts, format="mixed", utc=True, errors="coerce").tz_convert(None).as_unit("us").to_numpy()
-    lost, counts = np.flatnonzero(np.isnat(found) & ~gaps), np.bincount(codes + 1)[1:]
-    unreadable = Counter({str(originals[place]): int(counts[place]) for place in lost})
-    return Parsed(np.append(found, np.datetime64("NaT", "us"))[codes], unreadable=unreadable)
+    cells = typed(values)
+    days, clocks = (found.dictionary_encode().combine_chunks() for found in _days_and_clocks(pa.chunked_array(cells)))
+    texts = list(map(plain, days.dictionary.to_pylist()))
+    # Nanoseconds would narrow the range of years for every other cell.
+    times = compute.replace_substring_regex(compute.utf8_upper(clocks.dictionary), r"(\.\d{6})\d+", r"\1")
+    spelt = [
+        *(_spelt_out(text or "", column) for text in texts),
+        *(f"{SOME_DAY} {time}".strip() for time in times.to_pylist()),
+    ]
+    found = (
+        pd.to_datetime(spelt, format="mixed", utc=True, errors="coerce", cache=False)
+        .tz_convert(None)
+        .as_unit("us")
+        .to_numpy()
+    )
+    offsets = found[len(texts) :] - np.datetime64(SOME_DAY)
+    offsets[abs(offsets) > np.timedelta64(2, "D")] = np.timedelta64("NaT", "us")
+    moments = found[days.indices.to_numpy()] + offsets[clocks.indices.to_numpy()]
+    lost = np.isnat(moments) & np.array([text is not None for text in texts], dtype=bool)[days.indices.to_numpy()]
+    return Parsed(moments, unreadable=Counter(cells[lost].tolist()))
 
 
 def _century(years: set[int]) -> int:
@@ -108,6 +135,8 @@ def numbers(values: np.ndarray) -> np.ndarray:
 
 
 def recognise(sample: Sample) -> bool:
+    if DATE_NAME.search(sample.name) and sample.column.dtype != "category" and sample.mostly(SERIAL.fullmatch):
+        return True
     return sample.column.dtype.kind == "M" or (sample.column.dtype.kind == "O" and sample.mostly(_is_date))
 
 

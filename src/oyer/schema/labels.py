@@ -61,7 +61,14 @@ def respell(labels: pd.Series, classes: Iterable[str] | None = None) -> pd.Serie
     """Give each class one spelling: that in `classes`, or else its commonest."""
     common = labels.value_counts().index.tolist()
     found = spellings(common, common if classes is None else classes)
-    return labels.replace({old: new for old, new in found.items() if old != new})
+    return labels if all(old == new for old, new in found.items()) else labels.map(found).astype("str")
+
+
+def class_sizes(labels: pd.Series) -> pd.Series:
+    """The rows of each class, in any of its spellings, largest first. "" is no class."""
+    counts = labels.value_counts().drop("", errors="ignore")
+    names = counts.index.tolist()
+    return counts.groupby(spellings(names, names)).sum().sort_values(ascending=False, kind="stable")
 
 
 def find_classes(labels: pd.Series, task: TaskKind, where: object, positive: str | None = None) -> tuple[str, ...]:

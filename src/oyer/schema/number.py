@@ -1,10 +1,10 @@
 """Numbers as people write them: `1,234.5`, `1.234,5`, `USD 12`, `12%`, `(3)`, `inf`."""
 
 import contextlib
-import math
 import re
 from collections import Counter
 from collections.abc import Iterable
+from functools import lru_cache
 from numbers import Number
 from typing import Any
 
@@ -26,13 +26,17 @@ NOTATIONS = {
     ".": re.compile(r"(\d*|[1-9]\d{0,2}([,' ]\d{3})+|[1-9]\d?(,\d\d)+,\d{3})(\.\d*)?"),
     ",": re.compile(r"(\d*|[1-9]\d{0,2}([.' ]\d{3})+)(,\d+)?"),
 }
+PLAIN = re.compile(r"-?[0-9]+\.([0-9]{1,2}|[0-9]{4,})")
 INFINITY = re.compile(r"([-+]?)(inf|infinity|∞)")
 # A name that says that its numbers only label things.
 CODE_NAME = re.compile(r"\b(id|zip|zipcode|postcode|plz|code)$")
 
 
+@lru_cache(maxsize=20_000)
 def readings(text: str) -> dict[str, float]:
     """The number that folded text spells, under each decimal mark that fits it."""
+    if PLAIN.fullmatch(text):
+        return {".": float(text)}
     text = text.replace("\N{MINUS SIGN}", "-").replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
     if text.startswith("(") and text.endswith(")"):
         text = "-" + text[1:-1]
@@ -66,9 +70,10 @@ def read_number(value: Any, column: Column) -> float | None:
 def parse(values: pd.Series, column: Column) -> Parsed:
     if pd.api.types.is_numeric_dtype(values.dtype):
         return Parsed(values.to_numpy(dtype=float, na_value=np.nan))
-    numbers, rest = np.full(len(values), np.nan), np.ones(len(values), dtype=bool)
     if isinstance(values.dtype, pd.StringDtype):
-        numbers, rest = _plain_numbers(pa.array(values), column.decimal or ".")
+        numbers, rest = _plain_numbers(pa.chunked_array(values), column.decimal or ".")
+    else:
+        numbers, rest = np.full(len(values), np.nan), np.ones(len(values), dtype=bool)
     if not rest.any():
         return Parsed(numbers)
     parsed = parse_distinct(values[rest], lambda value: read_number(value, column), "float64")
@@ -84,14 +89,21 @@ def parse(values: pd.Series, column: Column) -> Parsed:
     return parsed
 
 
-def _plain_numbers(cells: pa.Array, mark: str) -> tuple[np.ndarray, np.ndarray]:
-    """The cells that are bare digits and a decimal mark, in one cast; and a flag for each of the others."""
-    if mark == ".":
+def _plain_numbers(cells: pa.ChunkedArray, mark: str) -> tuple[np.ndarray, np.ndarray]:
+    """The cells that are bare digits and a decimal mark, cast by Arrow; and a flag for each of the others."""
+    numbers, rest, end = np.empty(len(cells)), np.zeros(len(cells), dtype=bool), 0
+    for chunk in cells.chunks:
+        rows, found = slice(end, end := end + len(chunk)), None
         with contextlib.suppress(pa.ArrowInvalid):
-            return np.array(cells.cast(pa.float64())), np.zeros(len(cells), dtype=bool)
-    is_plain = compute.match_substring_regex(cells, rf"^-?[0-9]+([{mark}][0-9]+)?$").fill_null(False)
-    numbers = compute.replace_substring(compute.if_else(is_plain, cells, None), ",", ".").cast(pa.float64())
-    return np.array(numbers), ~np.array(is_plain)
+            empty = compute.equal(chunk, "")
+            filled = compute.if_else(empty, None, chunk) if empty.true_count else chunk
+            found = filled.cast(pa.float64()) if mark == "." else None
+        if found is None:
+            is_plain = compute.match_substring_regex(chunk, rf"^-?[0-9]+([{mark}][0-9]+)?$").fill_null(False)
+            found = compute.replace_substring(compute.if_else(is_plain, chunk, None), ",", ".").cast(pa.float64())
+            rest[rows] = ~np.array(is_plain)
+        numbers[rows] = found.to_numpy(zero_copy_only=False)
+    return numbers, rest
 
 
 def decimal_mark(texts: Iterable[str]) -> str | None:
@@ -154,7 +166,7 @@ def _are_serial_codes(sample: Sample) -> bool:
 
 def runs_high(values: np.ndarray) -> bool:
     """Whether a cell with a thousands mark would be at home among these values."""
-    return bool(np.isnan(values).all() or (np.abs(values[np.abs(values) < math.inf]) >= 100).any())
+    return bool(np.isnan(values).all() or (((values >= 100) | (values <= -100)) & np.isfinite(values)).any())
 
 
 KIND = Kind(40, recognise, parse, learn, "numbers", example=1)

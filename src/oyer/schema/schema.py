@@ -2,8 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 
 import pandas as pd
 
@@ -20,6 +22,8 @@ READINGS = {
     "dates": "may have the day or the month first. Give --dates as day-first or month-first",
 }
 MOST_UNREADABLE = 0.25
+# Arrow does most of the work on a long column, and lets other threads run meanwhile.
+THREADS, LEAST_THREADED_ROWS = 2, 50_000
 
 
 def guess_kinds(frame: pd.DataFrame) -> dict[str, str]:
@@ -123,7 +127,12 @@ class Schema:
     def read(self, raw: pd.DataFrame, where: object, strict: bool = False) -> tuple[pd.DataFrame, dict[str, Parsed]]:
         """The clean table, and what parsing found in each column."""
         cells = select_columns(raw, self.inputs, where)
-        parsed = {name: parse_column(cells[name], column, where, strict) for name, column in self.inputs.items()}
+        columns, given = [cells[name] for name in self.inputs], self.inputs.values()
+        with ThreadPoolExecutor(THREADS) as threads:
+            each = threads.map if len(raw) > LEAST_THREADED_ROWS else map
+            parsed = dict(
+                zip(self.inputs, each(partial(parse_column, where=where, strict=strict), columns, given), strict=True)
+            )
         return pd.DataFrame({name: found.values for name, found in parsed.items()}, raw.index, copy=False), parsed
 
 

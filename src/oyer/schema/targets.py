@@ -7,7 +7,7 @@ import pandas as pd
 
 from oyer.schema.cells import COLLECTIONS, plain, typed
 from oyer.schema.column import TaskKind
-from oyer.schema.labels import CONVENTIONAL_POSITIVES, respell, split_labels
+from oyer.schema.labels import CONVENTIONAL_POSITIVES, class_sizes, split_labels
 from oyer.schema.number import readings
 
 CLASS_NAME = re.compile(r"class|categor|type|species|digit|cluster|group|code", re.IGNORECASE)
@@ -25,9 +25,8 @@ def words_for_no_label(labels: pd.Series) -> list[str]:
 def guess_task(values: pd.Series, relabelled: dict[str, str], classes_wanted: bool = False) -> TaskKind:
     if values.dtype == object and any(isinstance(cell, COLLECTIONS) for cell in values[:MOST_LOOKED_AT]):
         return "multilabel"
-    labels = typed(values[:: len(values) // 200_000 + 1]).replace(relabelled)
-    counts = labels[labels != ""].value_counts()
-    counts = respell(labels[labels != ""]).value_counts() if len(counts) < MOST_LOOKED_AT else counts
+    labels = typed(values[:: len(values) // 50_000 + 1]).replace(relabelled)
+    counts = class_sizes(labels)
     names = [str(name) for name in counts.index[:MOST_LOOKED_AT]]
     if len(names) <= 2:
         return "binary"
