@@ -42,7 +42,7 @@ def wait_until(condition, seconds=90):
 
 
 @contextmanager
-def server(*command, port=None, **options):
+def server(*command, port=None, path="health", **options):
     """Yield the server's address, and its process, once it answers."""
     port = port or free_port()
     address = f"http://127.0.0.1:{port}"
@@ -50,7 +50,7 @@ def server(*command, port=None, **options):
     def answers():
         assert process.poll() is None, "The server ended."
         with suppress(requests.ConnectionError):
-            return requests.get(f"{address}/health", timeout=30).ok
+            return requests.get(f"{address}/{path}", timeout=30).ok
 
     with running(*command, "--port", port, **options) as process:
         wait_until(answers)

@@ -1,5 +1,6 @@
 """A user's own file, through an installed wheel, the Python API and the browser."""
 
+import re
 import shutil
 import sys
 import sysconfig
@@ -8,13 +9,16 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import requests
 from servers import server, variables
 from sklearn.datasets import load_diabetes
 from support import ask, client_of, read, records, runs_of, shell, table
 
 import oyer
+from oyer.cli import main
 from oyer.errors import UserError
 from oyer.project.scaffold import write_project
+from oyer.readers import delimited
 
 MARKUP = "<img src=x onerror=alert(1)>$a_$"
 QUICK = [
@@ -179,3 +183,50 @@ def test_a_comparison_ranks_the_families_and_resumes(tmp_path):
         == 1 + len(pd.read_csv(tmp_path / "comparisons/small/cells.csv"))
         == 13
     )
+
+
+def test_no_documented_step_commits_rows_and_dvc_has_nothing_left_to_do(churn, tmp_path):
+    project = shutil.copytree(churn[0], tmp_path / "copy")
+    assert re.findall(r"Running stage '(\w+)'", shell("dvc", "repro", cwd=project)) == ["watch"]
+    shutil.copy(churn[0].parent / "new.csv", project)
+    for name in ("answers.csv", "my [own] answers"):
+        assert main(["predict", str(project / "new.csv"), "--out", str(project / name), "--project", str(project)]) == 0
+    shell("git", "add", "--all", cwd=project)
+    assert shell("git", "status", "--porcelain", cwd=project) == ""
+
+
+def test_a_run_reads_its_file_once_and_a_dry_run_checks_the_settings(tmp_path, monkeypatch, capsys):
+    table().to_csv(tmp_path / "rows.csv", index=False)
+    command, opened, real = (
+        ["run", str(tmp_path / "rows.csv"), "--target", "label", "--out", str(tmp_path / "p")],
+        [],
+        delimited.read,
+    )
+    assert main([*command, "--dry-run", "--set", "tune.families=[svn]"]) == 2
+    assert "no model family 'svn'" in capsys.readouterr().err
+    monkeypatch.setattr(delimited, "read", lambda *given: opened.append(given) or real(*given))
+    assert main([*command, *QUICK, "--set", "tune.trials=1"]) == 0
+    assert (len(opened), read(tmp_path / "p/reports/metrics.json")["dataset"]) == (1, "p")
+
+
+def test_the_manuals_plugin_is_trained_and_served_and_optunas_dashboard_opens_its_studies(tmp_path):
+    source = re.search(r"```python\n(.*?)```", (Path(__file__).parents[2] / "docs/plugins.md").read_text(), re.DOTALL)[
+        1
+    ]
+    assert source.count("\n") < 30
+    (tmp_path / "mine.py").write_text(source)
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame({"debt": random.lognormal(9, 1, 300), "income": random.lognormal(10, 1, 300)}).round(2)
+    frame.assign(default=(frame["debt"] > 0.4 * frame["income"]) * 1).to_csv(tmp_path / "loans.csv", index=False)
+    settings = ["--set", "plugins=[mine.py]", "--set", "tune.families=[lda]", "--metric", "mcc"]
+    shell("oyer", "run", "loans.csv", "--target", "default", "--out", "loans", *settings, cwd=tmp_path)
+    metrics = read(tmp_path / "loans/reports/metrics.json")
+    assert (metrics["winner"]["family"], metrics["test"]["mcc"] > 0.8) == ("lda", True)
+    expected = oyer.load(tmp_path / "loans").predictor.predict(frame[:9])
+    for path in (tmp_path / "mine.py", tmp_path / "loans/plugins/mine.py"):
+        path.unlink()
+    with server("oyer", "serve", cwd=tmp_path / "loans") as (address, _):
+        pd.testing.assert_frame_equal(ask(address, json=records(frame[:9])), expected)
+    with server("optuna-dashboard", "models/optuna.log", cwd=tmp_path / "loans", path="api/meta") as (address, _):
+        (study,) = requests.get(f"{address}/api/studies", timeout=30).json()["study_summaries"]
+    assert study["study_name"] == "lda on misc"

@@ -1,8 +1,13 @@
 import math
 
+import numpy as np
 import pytest
+from scipy.stats import norm
 
-from oyer.search.champion import Holder, Winner, rule
+from oyer.evaluation.metrics import METRICS, Answers
+from oyer.evaluation.resampling import Resampler
+from oyer.schema.task import Task
+from oyer.search.champion import Holder, Winner, margin, rule
 
 BETTER, LEAKY = Winner("2", 0.9, 0.88), Winner("2", 0.99, 0.99, leaks=("refund",))
 ABLATION = Winner("2", 0.6, 0.6, is_experiment=True)
@@ -33,3 +38,26 @@ def test_each_row_of_the_rule(winner, holder, ground, crowns, said):
     ruling = rule(winner, holder, "accuracy")
     assert (ruling.ground, ruling.crowns) == (ground, crowns)
     assert said in ruling.reason
+
+
+@pytest.mark.parametrize(("errors", "least", "most"), [(0, 0, 0.1), (2, 0.55, 1)])
+def test_noise_seldom_promotes_and_a_true_lead_usually_does(errors, least, most):
+    """The winner is the best of ten equally good trials, and the holder a single one."""
+    random, truth, crowned = np.random.default_rng(0), np.ones(600, dtype=int), []
+
+    def trial(skill, ease):
+        right = ease + random.normal(0, 0.4, 600) < norm.ppf(skill) * np.hypot(1, 0.4)
+        return Answers(np.column_stack([~right, right]) * 1.0, right * 1)
+
+    for seed in range(200):
+        ease = random.normal(size=600)
+        resampler = Resampler(METRICS["accuracy"], Task("binary", ("a", "b")), truth, np.arange(600), seed)
+        holder = trial(0.8, ease)
+        skill = 0.8 + errors * resampler.standard_error(holder, trial(0.8, ease), 50)
+        trials = sorted((trial(skill, ease) for _ in range(10)), key=lambda answers: -answers.choices.mean())
+        score = trials[0].choices.mean()
+        winner = Winner("2", score, score - resampler.optimism(trials, 50))
+        facts = Holder("1", score=holder.choices.mean(), margin=margin(resampler, trials[0], holder))
+        crowned.append(rule(winner, facts, "accuracy").crowns)
+    print(errors, np.mean(crowned))
+    assert least <= np.mean(crowned) <= most
