@@ -1,4 +1,4 @@
-# Nothing up to `register` reads the test or eval rows. `oyer` must be on PATH.
+# Nothing before `register` reads the test or eval rows. `oyer` must be on PATH.
 stages:
   watch:
     desc: Hash what DVC cannot see by itself (the source files, code and libraries, the MLflow store)
@@ -38,9 +38,9 @@ stages:
     outs:
       - registry/run.json: {persist: true}
   predict:
-    desc: Answer the eval rows with the registry's champion
+    desc: Answer the eval rows with the registry's champion, and the labelled rows with the winner
     cmd: oyer stage predict
-    deps: [.oyer/watch/predict.json, registry/run.json, data/clean/eval.parquet]
+    deps: [.oyer/watch/predict.json, registry/run.json, models, data/clean/test.parquet, data/clean/eval.parquet]
     outs:
       - predictions: {persist: true}
       - registry/champion: {persist: true}
@@ -59,6 +59,7 @@ stages:
     deps: [.oyer/watch/report.json, registry/run.json, predictions, reports/evaluation.json, reports/audit.json]
     outs:
       - reports/index.html: {persist: true}
+      - reports/mistakes.html: {persist: true}
       - reports/figures
 
 plots:

@@ -49,7 +49,7 @@ def contest(table, seed, noise):
     pair, resampler = (second.out_of_fold, Answers.join(scored.answers)), data.resampler()
     holder = Holder("1", score=scored.mean, margin=margin(resampler, *pair))
     ruling = rule(Winner("2", result.winner.cv["accuracy"], result.corrected), holder, "accuracy")
-    errors = {"paired": resampler.standard_error(*pair, 1000), "alone": np.sqrt(truth * (1 - truth) / len(data.y))}
+    errors = {"paired": resampler.standard_errors(pair, 1000)[1], "alone": np.sqrt(truth * (1 - truth) / len(data.y))}
     return {
         "crowned": ruling.crowns,
         "ahead": result.winner.cv["accuracy"] > scored.mean,

@@ -1,4 +1,4 @@
-"""Race Oyer's estimators against AutoGluon on the tables of the suite.
+"""Race Oyer against AutoGluon on the tables of the suite.
 
     .venv/bin/python benchmarks/suite.py DATA
 
@@ -7,8 +7,10 @@ there is not repeated: delete its line to measure it again.
 """
 
 import json
+import os
 import sys
 import tempfile
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -16,14 +18,28 @@ from measure import measure
 from pages import record, recorded, write_table
 from projects import HERE, parser, peers_python, read
 from sklearn.model_selection import train_test_split
+from suite_fit import METRICS
 
 SMALL = 5000
 MOSTLY_TEXT = ("ag_news", "banking77", "clothing", "germeval")
-SMALL_RUNS = {
-    ("autogluon", "default"): "AutoGluon, default",
-    ("estimator", "default"): "Oyer, default",
-    ("estimator", "3"): "Oyer, 3 s budget",
+# The two largest tables of each task, where a long budget should help the peer most.
+LARGEST = ("open_payments", "amazon_access", "satimage", "splice", "diamonds", "protein")
+# Each table in the docs has a peer's run, and the runs that are set against it.
+RACES = {
+    "small": {
+        ("autogluon", "default"): "AutoGluon, default",
+        ("estimator", "default"): "Oyer, default",
+        ("estimator", "5"): "Oyer, 5 s budget",
+    },
+    "suite": {
+        ("autogluon-best", "120"): "AutoGluon, 120 s",
+        ("oyer", "default"): "Oyer, default",
+        ("oyer", "120"): "Oyer, 120 s",
+    },
+    "largest": {("autogluon-best", "600"): "AutoGluon, 600 s", ("oyer", "60"): "Oyer, 60 s"},
 }
+# Seconds of a whole run's allowance that are not given to the search, for reading, logging and the report.
+OUTSIDE = 10
 
 
 def split(data, name, about, work):
@@ -39,33 +55,69 @@ def split(data, name, about, work):
     return folder
 
 
-def summarise(small):
-    runs = recorded("suite").astype({"error": float, "seconds": float}).set_index(["system", "budget", "dataset"])
-    found = [runs.loc[key].loc[small] for key in SMALL_RUNS]
-    rows = [[n, *(f"{run.error[n]:.4g} in {run.seconds[n]:.1f} s" for run in found)] for n in small]
-    means = [np.exp(np.log(pd.concat([run.error / found[0].error, run.seconds], axis=1)).mean()) for run in found]
-    rows.append(["geometric mean, error against AutoGluon's", *(f"{e:.3f} in {s:.1f} s" for e, s in means)])
-    write_table("benchmarks.md", "small", ["Table", *SMALL_RUNS.values()], rows)
+def oyer_run(folder, task, budget, *options, venv=Path(sys.prefix)):
+    """The whole `oyer run`, in a new project. `corrected` is the error that it expected."""
+    options = [*options, *([] if budget == "default" else ["--time-budget", float(budget) - OUTSIDE])]
+    files = [folder / "train.csv", "--test", folder / "test.csv", "--target", "label"]
+    with tempfile.TemporaryDirectory() as scratch:
+        command = [venv / "bin" / "oyer", "run", *files, "--metric", METRICS[task], "--out", "made", *options]
+        found = measure(command, cwd=scratch, PATH=os.pathsep.join([str(venv / "bin"), os.environ["PATH"]]))
+        metrics = read(Path(scratch, "made", "reports", "metrics.json"))
+    error, corrected = (
+        (task == "binary") - s for s in (metrics["test"][metrics["metric"]], metrics["cv"]["corrected"])
+    )
+    return {"error": error, "seconds": found.seconds, "peak_gb": found.peak_gb, "corrected": corrected}
+
+
+def fit_alone(python, script, *arguments):
+    """What a script prints as JSON, with its peak memory."""
+    with tempfile.TemporaryDirectory() as scratch:
+        found = measure([python, HERE / script, *arguments], cwd=scratch, TMPDIR=scratch)
+    result = [line for line in found.output.splitlines() if line.startswith('{"')][-1]
+    return json.loads(result) | {"peak_gb": found.peak_gb}
+
+
+def summarise(results, name, race, groups):
+    """A row for each table that every run has, then a geometric mean for each group of tables."""
+    runs = recorded(results).set_index(["system", "budget", "dataset"]).sort_index()
+    runs = runs[["error", "seconds", "peak_gb"]].astype(float)
+    found = {title: runs.loc[key] for key, title in race.items() if key in runs.index.droplevel(2)}
+    names = [n for n in groups["all"] if found and all(n in run.index for run in found.values())]
+    if not names:
+        return
+    peer = next(iter(found.values()))
+
+    def cell(run, tables):
+        means = np.exp(np.log(run.assign(ratio=run.error / peer.error).loc[tables]).mean())
+        error = f"{means.error:.5g}" if run is peer and len(tables) == 1 else f"{means.ratio:.3f}"
+        return f"{error} in {means.seconds:.0f} s, {means.peak_gb:.2f} GB"
+
+    shown = {n: [n] for n in names} | {f"**{g}**": [n for n in names if n in own] for g, own in groups.items()}
+    rows = [[title, *(cell(run, own) for run in found.values())] for title, own in shown.items() if own]
+    write_table("benchmarks.md", name, ["Table", *found], rows)
+
+
+def manifest(data):
+    return read(data / "suite" / "manifest.json")
 
 
 def main():
     options = parser(__doc__, peers=True).parse_args()
-    tables = {n: about for n, about in read(options.data / "suite" / "manifest.json").items() if n not in MOSTLY_TEXT}
-    small = [name for name, about in tables.items() if about["rows"] < SMALL]
+    tables = {n: about for n, about in manifest(options.data).items() if n not in MOSTLY_TEXT}
+    names = {"small": [n for n, about in tables.items() if about["rows"] < SMALL], "suite": tables, "largest": LARGEST}
 
     def run(system, budget, dataset):
+        folder, task = split(options.data, dataset, tables[dataset], options.work), tables[dataset]["task"]
+        if system == "oyer":
+            return oyer_run(folder, task, budget)
         python = sys.executable if system == "estimator" else peers_python(options.peers)
-        folder = split(options.data, dataset, tables[dataset], options.work)
-        with tempfile.TemporaryDirectory() as scratch:
-            command = [python, HERE / "suite_fit.py", system, folder, tables[dataset]["task"], budget]
-            found = measure(command, cwd=scratch, TMPDIR=scratch)
-        result = [line for line in found.output.splitlines() if line.startswith('{"')][-1]
-        return json.loads(result) | {"peak_gb": found.peak_gb}
+        return fit_alone(python, "suite_fit.py", system, folder, task, budget)
 
-    cells = [(*key, name) for key in SMALL_RUNS for name in small]
-    cells += [("autogluon-best", "120", name) for name in tables]
-    record("suite", [dict(zip(["system", "budget", "dataset"], c, strict=True)) for c in cells], run, options.only)
-    summarise(small)
+    for name, race in RACES.items():
+        cells = [{"system": system, "budget": budget, "dataset": n} for system, budget in race for n in names[name]]
+        record("suite", cells, run, options.only)
+        tasks = {task: [n for n in names[name] if tables[n]["task"] == task] for task in METRICS}
+        summarise("suite", name, race, tasks | {"all": list(names[name])})
 
 
 if __name__ == "__main__":

@@ -12,10 +12,10 @@ from oyer.errors import UserError
 
 if TYPE_CHECKING:
     from oyer.api.estimators import OyerClassifier, OyerRegressor
-    from oyer.api.fit import Result, fit, load
+    from oyer.api.fit import Result, fit, load, monitor
     from oyer.families.family import Family
 
-__all__ = ["Family", "OyerClassifier", "OyerRegressor", "Result", "UserError", "fit", "load"]
+__all__ = ["Family", "OyerClassifier", "OyerRegressor", "Result", "UserError", "fit", "load", "monitor"]
 _MODULES = {"Family": "families.family", "OyerClassifier": "api.estimators", "OyerRegressor": "api.estimators"}
 
 

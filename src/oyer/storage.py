@@ -61,7 +61,7 @@ def finite(content: Any) -> Any:
 
 
 def pack(content: Any) -> bytes:
-    """A compressed pickle. Forests shrink tenfold, and a plug-in's code goes in by value."""
+    """A compressed pickle, for workers and the local cache. A plug-in's code goes in by value."""
     import cloudpickle
     import pyarrow
 
@@ -78,9 +78,13 @@ def unpack(packed: bytes, unpickler: type[pickle.Unpickler] = pickle.Unpickler) 
         return unpickler(stream).load()
 
 
-def write_pickle(path: Path, content: Any) -> None:
+def write_bytes(path: Path, content: bytes) -> None:
     with replacing(path) as partial:
-        partial.write_bytes(pack(content))
+        partial.write_bytes(content)
+
+
+def write_pickle(path: Path, content: Any) -> None:
+    write_bytes(path, pack(content))
 
 
 def read_pickle(path: Path) -> Any:

@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 import pytest
+from oyer.families.model import resample
 from support import METRICS, data_of, searched, table
 
 from oyer.families import family_names, get_family
 from oyer.families.id3 import ID3
-from oyer.families.model import resample
 from oyer.families.neural_network import Network, losses_from_logits
 from oyer.search.grid import obstacle
 from oyer.storage import write_pickle

@@ -15,6 +15,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from oyer.api.arrays import Inputs
 from oyer.api.objects import Objects
+from oyer.archive import dumps, loads
 from oyer.datasets.cleaning import clean_tables, without
 from oyer.datasets.declaration import Declaration
 from oyer.datasets.reading import Raw
@@ -28,7 +29,6 @@ from oyer.report.tables import leaderboard
 from oyer.schema.cells import as_typed
 from oyer.schema.column import TaskKind
 from oyer.search.plugins import Plugins, load_plugins
-from oyer.storage import pack, unpack
 
 TARGET, GROUP = "y (the target)", "groups (of the rows)"
 
@@ -70,12 +70,14 @@ class OyerEstimator(BaseEstimator):
         return tags
 
     def __getstate__(self) -> dict[str, Any]:
-        """A plug-in's code is stored by value, which `pickle` cannot do by itself."""
+        """The predictor is stored in the form that lasts, with any plug-in's code by value."""
         state = dict(super().__getstate__())
-        return state | {"predictor_": pack(state["predictor_"])} if "predictor_" in state else state
+        return state | {"predictor_": dumps(state["predictor_"])} if "predictor_" in state else state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(state | {"predictor_": unpack(state["predictor_"])} if "predictor_" in state else state)
+        super().__setstate__(
+            state | {"predictor_": loads(state["predictor_"], code=True)} if "predictor_" in state else state
+        )
 
     def _labels(self, y: Any) -> tuple[TaskKind, pd.Series]:
         raise NotImplementedError

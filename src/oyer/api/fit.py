@@ -4,7 +4,7 @@ import io
 import os
 import tempfile
 import uuid
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -15,6 +15,7 @@ import pandas as pd
 from oyer.api.objects import Objects
 from oyer.datasets.declaration import Split
 from oyer.diagnosis.assessment import assess
+from oyer.errors import UserError, quote
 from oyer.predictor.answering import Answering
 from oyer.project.declaring import Choices
 from oyer.project.folder import Project
@@ -22,6 +23,7 @@ from oyer.project.planning import Plan, plan_project
 from oyer.project.training import with_vectors
 from oyer.report.progress import Progress
 from oyer.report.tables import leaderboard
+from oyer.settings import listed
 from oyer.storage import finite
 
 Rows: TypeAlias = pd.DataFrame | str | os.PathLike[str]
@@ -41,6 +43,17 @@ class Result:
     def folder(self) -> Path:
         """The project. A fit that had no `out` makes it now, in a temporary folder, without searching again."""
         return self._make_folder()
+
+    def monitor(self, rows: Rows, versions: Sequence[int | str] = ()) -> dict[str, Any]:
+        """What `oyer.monitor` gives for this project."""
+        return monitor(rows, self.folder, versions)
+
+    def promote(self, version: int | str, pinned: bool = True) -> "Result":
+        """Make a version, or a study as FAMILY/FEATURE_SET, the champion. Return the project as it then is."""
+        from oyer.project.publishing import promote
+
+        promote(Project.open(self.folder), str(version), pinned)
+        return load(self.folder)
 
     def __repr__(self) -> str:
         metric, winner = self.metrics["metric"], " on ".join(self.metrics.get("winner", {}).values())
@@ -73,6 +86,11 @@ def fit(
     decimal: str | None = None,
     dates: str | None = None,
     century: int | None = None,
+    weight: str | None = None,
+    cost: Mapping[Any, Any] | Iterable[tuple[Any, Any, float]] = (),
+    monotone: Mapping[str, str] | None = None,
+    subgroups: Sequence[str] = (),
+    embeddings: str | os.PathLike[str] | None = None,
     seed: int = 0,
     settings: Mapping[str, Any] | None = None,
     verbose: bool = False,
@@ -87,10 +105,33 @@ def fit(
     given: dict[Split, Any] = {
         s: Path(rows) if isinstance(rows, str | os.PathLike) else rows for s, rows in splits.items()
     }
-    changes = objects.named({"seed": seed, "tune.time_budget": time_budget, **(settings or {})})
+    changes = objects.named(
+        {
+            "seed": seed,
+            "tune.time_budget": time_budget,
+            "embeddings": embeddings and str(embeddings),
+            **(settings or {}),
+        }
+    )
     columns = [(str(column), chosen) for column, chosen in (kind or {}).items()]
-    reading = encoding, sheet, decimal, dates, century
-    chosen = Choices(str(target), name, objects.name("METRICS", metric), task, group, time, columns, *reading)
+    chosen = Choices(
+        str(target),
+        name,
+        objects.name("METRICS", metric),
+        task,
+        group,
+        time,
+        columns,
+        encoding,
+        sheet,
+        decimal,
+        dates,
+        century,
+        weight=weight,
+        cost=_triples(cost),
+        monotone=list((monotone or {}).items()),
+        subgroup=listed(subgroups),
+    )
     folder = Path(out or Path(tempfile.gettempdir(), f"oyer-{uuid.uuid4().hex[:12]}"))
     plugins, files = objects.stored()
     plan = plan_project(given, chosen, folder, changes, files, plugins)
@@ -104,6 +145,20 @@ def fit(
         return plan.project.root
 
     return load(write()) if out or os.environ.get("MLFLOW_TRACKING_URI") else _in_memory(plan, write, verbose)
+
+
+def _triples(cost: Any) -> list[Any]:
+    """Costs as (TRUE, ANSWER, N), from those, from {(TRUE, ANSWER): N}, or from {TRUE: {ANSWER: N}}."""
+    found = (
+        [[*key, n] if isinstance(key, tuple) else [key, n] for key, n in cost.items()]
+        if isinstance(cost, Mapping)
+        else cost
+    )
+    try:
+        nested = [(row[0], *pair) for row in found if isinstance(row[-1], Mapping) for pair in row[-1].items()]
+        return [(true, answer, n) for true, answer, n in nested or found]
+    except (TypeError, ValueError):
+        raise UserError(f"cost is {quote(cost)}. Give it as {{(true, answer): cost}}.") from None
 
 
 def _in_memory(plan: Plan, write: Callable[[Any], Path], verbose: bool) -> Result:
@@ -139,3 +194,11 @@ def load(folder: str | os.PathLike[str] = ".") -> Result:
         predictor, (metrics, audit) = Registered(project, registry, version), scorecard(registry, version)
     table = pd.read_csv(existing(project.reports / "leaderboard.csv"))
     return Result(table, metrics, audit, predictor, lambda: project.root)
+
+
+def monitor(rows: Rows, folder: str | os.PathLike[str] = ".", versions: Sequence[int | str] = ()) -> dict[str, Any]:
+    """Do what `oyer monitor` does, for a DataFrame or a file, and return the content of its JSON."""
+    from oyer.project.monitoring import monitor as run
+
+    source = rows if isinstance(rows, pd.DataFrame) else Path(rows)
+    return dict(finite(run(Project.open(Path(folder)), source, list(map(str, versions)))[0]))

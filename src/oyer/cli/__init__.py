@@ -11,7 +11,19 @@ from collections.abc import Sequence
 
 from oyer.cli.common import guarded
 
-COMMANDS = ("run", "predict", "serve", "ui", "leaderboard", "lineage", "promote", "rollback", "compare", "stage")
+COMMANDS = (
+    "run",
+    "predict",
+    "monitor",
+    "serve",
+    "ui",
+    "leaderboard",
+    "lineage",
+    "promote",
+    "rollback",
+    "compare",
+    "stage",
+)
 
 
 def build_parser() -> argparse.ArgumentParser:

@@ -4,6 +4,7 @@ import errno
 import sys
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from oyer.errors import UserError, redact
 
@@ -20,6 +21,13 @@ def reading_options(add: Add) -> None:
     add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark, `.` or `,`")
     add("--dates", choices=["day-first", "month-first"], help="how to read 01/02/2024")
     add("--century", type=int, metavar="YEAR", help="the first year that two digits can mean, such as 1930")
+
+
+def reading_of(encoding: str | None, sheet: str | None, **spelling: object) -> Any:
+    from oyer.project.answers import Reading
+    from oyer.schema.column import Spelling
+
+    return Reading(Spelling.parse(spelling, "The options"), encoding, sheet)
 
 
 def guarded(call: Callable[[], int]) -> int:

@@ -6,18 +6,16 @@ from oyer.cli.common import Add, project_option
 
 
 def arguments(add: Add) -> None:
-    add("version", metavar="VERSION", help="a number, or `challenger`")
+    add("version", metavar="VERSION", help="a number, `challenger`, or a study of the last run as FAMILY/FEATURE_SET")
     add("--unpinned", action="store_true", help="let a later run's better winner take its place")
     project_option(add)
 
 
 def run(project: Path, version: str | None, unpinned: bool = False) -> None:
     from oyer.project.folder import Project
-    from oyer.project.publishing import crown_by_hand
-    from oyer.project.versions import open_registry
+    from oyer.project.publishing import promote
 
     opened = Project.open(project)
-    with open_registry(opened, writing=True) as registry:
-        number = crown_by_hand(opened, registry, version, not unpinned)
+    number = promote(opened, version, not unpinned)
     until = "until a run finds a better one" if unpinned else "until you promote another"
-    print(f"{registry.name} version {number} is the @champion {until}.")
+    print(f"{opened.declared.name} version {number} is the @champion {until}.")

@@ -34,6 +34,11 @@ def arguments(add: Add) -> None:
     add("--kind", **pairs, metavar=("COL", "KIND"), help="read COL as a number, category, date, text, identifier, ...")
     reading_options(add)
     add("--relabel", **pairs, metavar=("OLD", "NEW"), help="read the label OLD as NEW")
+    add("--weight", metavar="COL", help="how much each row counts, in fits and scores")
+    add("--cost", **pairs | {"nargs": 3}, metavar=("TRUE", "ANSWER", "N"), help="of that mistake; any other costs 1")
+    add("--monotone", **pairs, metavar=("COL", "WAY"), help="the answer must be `increasing` or `decreasing` in COL")
+    add("--subgroup", action="append", default=[], metavar="COL", help="compare scores and rates across COL")
+    add("--embeddings", metavar="MODEL", help="a text model's hub name or folder (default: download nothing)")
     add("--seed", type=int, default=0, help="the one source of randomness (default: 0)")
     add("--set", action="append", default=[], dest="settings", metavar="KEY=VALUE", help="any key of params.yaml")
     add("--dry-run", action="store_true", help="check the files and settings and print the decisions, but make nothing")
@@ -45,7 +50,9 @@ def run(out: Path, time_budget: float | None, seed: int, settings: list[str], dr
     from oyer.project.planning import plan_project
 
     paths = {split: path for split in SPLITS if (path := chosen.pop(split))}
-    changes = {"seed": seed, "tune.time_budget": time_budget} | dict(map(_setting, settings))
+    changes = {"seed": seed, "tune.time_budget": time_budget, "embeddings": chosen.pop("embeddings")} | dict(
+        map(_setting, settings)
+    )
     plan = plan_project(paths, Choices(**chosen), out, changes)
     print(plan.decisions)
     if not dry_run:

@@ -14,7 +14,7 @@ def arguments(add: Add) -> None:
 def run(project: Path, port: int) -> None:
     from oyer.project.folder import Project
     from oyer.project.servers import HOST, become_mlflow
-    from oyer.tracking.location import database_path, registry_uri, tracking_uri
+    from oyer.tracking.location import database_path, query, registry_uri, tracking_uri
 
     opened = Project.open(project)
     uri, registry = tracking_uri(opened.home), registry_uri(opened.home)
@@ -25,6 +25,8 @@ def run(project: Path, port: int) -> None:
         raise UserError(f"{database} does not exist yet. Run `dvc repro`.")
     variables = {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false", "MLFLOW_BACKEND_STORE_URI": uri}
     variables |= {} if registry.startswith("http") else {"MLFLOW_REGISTRY_STORE_URI": registry}
-    become_mlflow(
-        opened, port, f"The MLflow UI is starting at http://{HOST}:{port}", "ui", "--workers", "1", **variables
-    )
+    sql = "SELECT experiment_id FROM experiments WHERE name = ?"
+    found = query(database, sql, opened.declared.name) if database else []
+    page = f"experiments/{found[0][0]}/runs" if found else "experiments"
+    greeting = f"The MLflow UI is starting at http://{HOST}:{port}/#/{page}?workflowType=machine_learning"
+    become_mlflow(opened, port, greeting, "ui", "--workers", "1", **variables)

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
@@ -11,12 +12,13 @@ from oyer.datasets.declaration import ID, Meaning, Split
 from oyer.datasets.reading import Raw
 from oyer.errors import UserError, choices, quote
 from oyer.readers.names import match_names, select_columns
-from oyer.schema.cells import MISSING, typed
+from oyer.schema import get_kind
+from oyer.schema.cells import MISSING, as_typed, typed
 from oyer.schema.column import Column
 from oyer.schema.derived import Formula, derive, with_derived
 from oyer.schema.kind import Parsed
 from oyer.schema.labels import find_classes, read_labels, read_targets, respell
-from oyer.schema.schema import Schema, learn_columns, parse_column
+from oyer.schema.schema import Schema, guess_kinds, learn_columns, parse_column
 from oyer.schema.task import Task
 
 GROUP = Column(kind="category", kept=tuple(MISSING - {""}))
@@ -24,7 +26,7 @@ GROUP = Column(kind="category", kept=tuple(MISSING - {""}))
 
 @dataclass(frozen=True)
 class Tables:
-    """A table for each split, with its ids, the schema's columns, any group and the labels.
+    """A table for each split, with its ids, the schema's columns, any group, weight and subgroups, and the labels.
 
     `log` is what cleaning did, by split.
     """
@@ -93,11 +95,50 @@ def _clean(
     if meaning.group and labelled and match_names([meaning.group], cells):
         groups = select_columns(cells, [meaning.group], raw.where)[meaning.group]
         others[meaning.group] = parse_column(groups, GROUP, raw.where).values
+    if labelled:
+        others |= _subgroups(cells, meaning, schema, raw.where)
+    if meaning.weight and labelled:
+        others[meaning.weight] = read_weights(cells, meaning, raw.where)
     table, parsed = schema.read(cells, raw.where)
     table = pd.concat([example_ids(cells, meaning.id).rename(ID), table.assign(**others)], axis=1)
+    if meaning.weight in table and not table[meaning.weight].all():
+        table = table[table[meaning.weight] > 0]
     columns = {name: _summary(found) for name, found in parsed.items() if found.changed or found.unreadable}
-    entry = {"rows": len(table), "rows_without_label": len(raw.cells) - len(table), "columns": columns}
+    entry = {"rows": len(table), "rows_without_label": len(raw.cells) - len(cells), "columns": columns}
     return table.reset_index(drop=True), entry | {"file": raw.where, "encoding": raw.encoding, "sheet": raw.sheet}
+
+
+def read_weights(cells: pd.DataFrame, meaning: Meaning, where: object) -> np.ndarray:
+    name = str(meaning.weight)
+    given = select_columns(cells, [name], where)
+    column = learn_columns(given, {name: "number"}, meaning.spelling, where)[name]
+    weights = np.asarray(parse_column(given[name], column, where, strict=True).values)
+    if len(wrong := np.flatnonzero(~(np.isfinite(weights) & (weights >= 0)))):
+        found = quote(as_typed(given[name].iloc[wrong[0]]))
+        raise UserError(
+            f"{where}: the weight {quote(name)} is {found} in row {cells.index[wrong[0]] + 1:,}. Give 0 or more."
+        )
+    if not weights.any():
+        raise UserError(f"{where}: the weight {quote(name)} is 0 in every row.")
+    return weights
+
+
+def weights_of(table: pd.DataFrame, meaning: Meaning) -> np.ndarray:
+    return table[meaning.weight].to_numpy(dtype=float) if meaning.weight else np.ones(len(table))
+
+
+def _subgroups(cells: pd.DataFrame, meaning: Meaning, schema: Schema, where: object) -> dict[str, Any]:
+    """Those that are in no model, read by the kind that they seem to have."""
+    found = match_names(meaning.subgroups, cells)
+    absent = [name for name in meaning.subgroups if name not in found and name not in meaning.optional]
+    if wrong := next((name for name in absent if name not in schema.columns), None):
+        raise UserError(f"subgroups has {quote(wrong)}, which is no column of {where}. {choices(wrong, cells.columns)}")
+    own = match_names(found, [*schema.columns, meaning.target, meaning.group or ID, meaning.weight or ID])
+    given = select_columns(cells, [name for name in found if name not in own], where)
+    kinds = {
+        name: "category" if get_kind(kind).form != "numbers" else kind for name, kind in guess_kinds(given).items()
+    }
+    return dict(Schema(learn_columns(given, kinds, meaning.spelling, where)).read(given, where)[0].items())
 
 
 def _summary(parsed: Parsed) -> dict[str, Any]:
@@ -120,6 +161,7 @@ def without(tables: Tables, meaning: Meaning, columns: tuple[str, ...], words: t
     kept = {name: c for name, c in tables.schema.columns.items() if gone.isdisjoint([name, *(c.inputs or ())])}
     if not kept:
         raise UserError("No column is left to learn from. Give one a kind other than identifier or ignored.")
-    idle = [name for name in tables.schema.columns if name not in kept and name != meaning.time]
+    shown = match_names(meaning.subgroups, known).values()
+    idle = [name for name in tables.schema.columns if name not in {*kept, meaning.time, *shown}]
     splits = {split: table.drop(columns=idle) for split, table in tables.splits.items()}
     return replace(tables, schema=Schema(kept, (*tables.schema.dropped_words, *words)), splits=splits)

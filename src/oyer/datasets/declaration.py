@@ -3,13 +3,13 @@
 from pathlib import Path
 from typing import Literal, Self
 
-from pydantic import Field, PositiveInt, field_validator, model_validator
+from pydantic import Field, FiniteFloat, PositiveInt, field_validator, model_validator
 
 from oyer.errors import UserError, choices, quote
 from oyer.readers.names import column_key, match_names
 from oyer.schema import UNUSED, kind_names
 from oyer.schema.column import Spelling, TaskKind
-from oyer.settings import Settings
+from oyer.settings import Names, Settings
 from oyer.storage import FORMAT, check_format, package_path
 
 Split = Literal["train", "test", "eval"]
@@ -54,7 +54,6 @@ class About(Settings):
     licence: str = ""
     caveats: tuple[str, ...] = ()
     epilogue: str = ""
-    subgroups: tuple[str, ...] = ()
 
     @property
     def title(self) -> str:
@@ -95,6 +94,10 @@ class Meaning(Splitting):
     spelling: Spelling = Spelling()
     optional: tuple[str, ...] = ()
     dropped_words: tuple[str, ...] = ()
+    weight: str | None = None
+    costs: dict[str, dict[str, FiniteFloat]] = {}
+    monotone: dict[str, Literal["increasing", "decreasing"]] = {}
+    subgroups: Names = ()
 
     @field_validator("columns")
     @classmethod
@@ -110,6 +113,8 @@ class Meaning(Splitting):
             raise ValueError("Set group or time, not both")
         if self.target in self.columns or column_key(self.target) == column_key(self.id or ID):
             raise ValueError(f"The target {quote(self.target)} is also among the columns or is the id. Remove it there")
+        if self.weight and column_key(self.weight) == column_key(self.target):
+            raise ValueError("The target cannot be the weight")
         return self
 
     @property
@@ -119,7 +124,7 @@ class Meaning(Splitting):
     @property
     def features(self) -> dict[str, str]:
         """The kind of each column that a model may see."""
-        withheld = match_names(filter(None, (ID, self.id, self.group)), self.columns).values()
+        withheld = match_names(filter(None, (ID, self.id, self.group, self.weight)), self.columns).values()
         return {name: kind for name, kind in self.columns.items() if kind not in UNUSED and name not in withheld}
 
 

@@ -7,11 +7,13 @@ from contextlib import suppress
 
 import numpy as np
 
-from oyer.diagnosis.breakdown import Table
 from oyer.diagnosis.finding import Finding
 from oyer.diagnosis.leaks import Suspect, find_suspects
+from oyer.diagnosis.tested import Table
+from oyer.encoders.rows import Rows
 from oyer.encoders.sets import FeatureSet, FeatureSets, UnavailableError, default_feature_sets
 from oyer.evaluation.metrics import squared_error_name
+from oyer.evaluation.wording import family_title, metric_title, score_text
 from oyer.search.data import MOST_RACE_ROWS, TrainingData
 from oyer.search.fits import Fit
 from oyer.search.records import BASELINE, ENSEMBLE, Candidate, Recipe, SearchResult
@@ -22,11 +24,13 @@ from oyer.search.study import LEAST_RACING_ROWS
 from oyer.search.trainer import Trainer
 
 MOST_TRIED_ALONE = 3
+COSTLY = ("deep_network", "transformer")
 
 
 def stand_in(result: SearchResult) -> tuple[Recipe, float]:
-    """A quick model like the winner, with its cross-validated score: the best study's first complete trial."""
-    study = next(study for study in result.ranked if study.family != ENSEMBLE)
+    """A quick model like the winner, with its cross-validated score: a leading study's first trial."""
+    singles = [study for study in result.ranked if study.family != ENSEMBLE]
+    study = next((study for study in singles if study.family not in (*COSTLY, BASELINE)), singles[0])
     trial = next(trial for trial in study.trials if trial.state == "complete")
     assert study.candidate
     return study.candidate.recipes[0].model_copy(update={"params": trial.params}), trial.cv_mean
@@ -77,8 +81,11 @@ def _score(runner: Runner, recipe: Recipe) -> float:
     return cross_validate(runner, Candidate(recipes=(recipe,)))[0].mean
 
 
-def ablate(trainer: Trainer, result: SearchResult, meanwhile: Callable[[], None]) -> tuple[list[Finding], Table]:
-    """A finding for each suspected leak, and the learning curve. `meanwhile` runs here while the workers fit."""
+def ablate(trainer: Trainer, result: SearchResult, meanwhile: Callable[[Rows], None]) -> tuple[list[Finding], Table]:
+    """A finding for each suspected leak, and the learning curve.
+
+    `meanwhile` runs here while the workers fit, and is given the training rows as they were prepared.
+    """
     (recipe, score), (suspects, data) = stand_in(result), suspects_of(trainer, result)
     pairs = [(recipe.family, recipe.feature_set)]
     trainer.plugins.family(recipe.family)  # The workers then share its imports.
@@ -88,7 +95,7 @@ def ablate(trainer: Trainer, result: SearchResult, meanwhile: Callable[[], None]
         curve = thread.submit(learning_curve, runner, recipe)
         removed = {name: frozenset(columns if together else [name]) for name in columns}
         jobs = {names: thread.submit(_score, runner, without_columns(recipe, names)) for names in set(removed.values())}
-        meanwhile()
+        meanwhile(data.rows)
     scores = {suspect: jobs[removed[suspect.column]].result() for suspect in suspects if not suspect.words}
     for suspect in (suspect for suspect in suspects if suspect.words):
         with trainer.runner(trainer.data([recipe.feature_set], suspect.words), pairs) as runner:
@@ -98,8 +105,10 @@ def ablate(trainer: Trainer, result: SearchResult, meanwhile: Callable[[], None]
         key, names = ("words", suspect.words) if suspect.words else ("columns", (suspect.column,))
         which = "any suspect column" if together and not suspect.words else "them" if len(names) > 1 else "it"
         message = (
-            f"{suspect.evidence} A quick {recipe.family} model on {recipe.feature_set.name} has a cross-validated "
-            f"{result.metric} of {score:.4f}, and {scores[suspect]:.4f} without {which}. "
+            f"{suspect.evidence} A quick {family_title(recipe.family, result.metric)} model on "
+            f"{recipe.feature_set.name} has a cross-validated "
+            f"{metric_title(result.metric)} of {score_text(result.metric, score)}, and "
+            f"{score_text(result.metric, scores[suspect])} without {which}. "
             f"If this is not known at prediction time, set "
             f"drop.{key} to {json.dumps(names, ensure_ascii=False)} in params.yaml."
         )

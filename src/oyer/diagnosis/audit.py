@@ -6,29 +6,42 @@ import numpy as np
 import pandas as pd
 
 from oyer.datasets.cleaning import Tables
-from oyer.datasets.declaration import Meaning
+from oyer.datasets.declaration import SPLITS, Meaning
 from oyer.diagnosis.drift import find_drift
 from oyer.diagnosis.finding import Finding
+from oyer.diagnosis.tested import Tested
 from oyer.errors import listing, quote
 from oyer.evaluation.units import repeats_are_copies
+from oyer.evaluation.wording import metric_title, score_text
 from oyer.schema.cells import row_hashes
+from oyer.search.records import SearchResult
 
 
-def audit(tables: Tables, meaning: Meaning, folds: int) -> list[Finding]:
-    train, columns = tables.splits["train"], list(tables.schema.inputs)
-    findings = [*_idle_columns(tables, meaning), *_classes(tables, folds), *_cleaning(tables)]
-    hashes, copies = row_hashes(train[columns]), repeats_are_copies(train, tables.schema)
-    for split in ("test", "eval"):
-        other = tables.splits[split]
-        if len(other) and (shared := int(np.isin(row_hashes(other[columns]), hashes).sum())):
-            effect = "Copies flatter its scores." if copies else "In a table this coarse, that can be chance."
-            message = (
-                f"{shared:,} of the {len(other):,} {split} rows have the same features as a training row. {effect}"
-            )
-            serious = copies and split == "test" and shared >= len(other) / 50
-            findings.append(Finding("shared_rows", None, message, serious))
-        findings += find_drift(train, other, split, tables.schema, tables.task, meaning)
+def audit(tables: Tables, meaning: Meaning, result: SearchResult, tested: Tested) -> list[Finding]:
+    findings = [*_idle_columns(tables, meaning), *_classes(tables, result.folds), *_cleaning(tables)]
+    findings += _shared_rows(tables, result.metric, tested)
+    for split in SPLITS[1:]:
+        findings += find_drift(tables.splits["train"], tables.splits[split], split, tables.schema, tables.task, meaning)
     return findings
+
+
+def _shared_rows(tables: Tables, metric: str, tested: Tested) -> Iterator[Finding]:
+    train, columns = tables.splits["train"], list(tables.schema.inputs)
+    hashes, are_copies = row_hashes(train[columns]), repeats_are_copies(train, tables.schema)
+    for split in SPLITS[1:]:
+        other = tables.splits[split]
+        if not len(other) or not (shared := int((is_shared := np.isin(row_hashes(other[columns]), hashes)).sum())):
+            continue
+        message = f"{shared:,} of the {len(other):,} {split} rows have the same features as a training row."
+        message += "" if are_copies else " In a table this coarse, that can be chance."
+        is_serious = are_copies and split == "test" and shared >= len(other) / 50
+        if split == "test" and shared < len(other):
+            every, without = tested.score(), (new := tested[~is_shared]).score()
+            message += f" The test {metric_title(metric)} is {score_text(metric, every)} with them,"
+            message += f" and {score_text(metric, without)} without."
+            # Copies that raise the score by less than its noise mislead nobody.
+            is_serious = is_serious and not every - without <= new.resampler().standard_error(new.answers, 50)
+        yield Finding("shared_rows", None, message, is_serious)
 
 
 def _idle_columns(tables: Tables, meaning: Meaning) -> Iterator[Finding]:
@@ -57,8 +70,8 @@ def _classes(tables: Tables, folds: int) -> Iterator[Finding]:
         message = f"Some classes have fewer training rows than the {folds} folds: {listing(rare)}. "
         message += "No row is dropped, but the scores say little about them."
         yield Finding("rare_class", target, message, serious=True)
-    if task.has_one_label and (unseen := sorted(set(splits["test"][target].unique()) - set(task.classes))):
-        message = f"The test rows have classes that training lacks, which count as mistakes: {listing(unseen)}."
+    if task.has_one_label and (lost := int((~splits["test"][target].isin(task.classes)).sum())):
+        message = f"{lost:,} of the test rows have a class that training lacks, and count as mistakes."
         yield Finding("unseen_class", target, message, serious=True)
 
 

@@ -1,17 +1,17 @@
-"""The columns and words that move a predictor's answers. It treats any model as a black box, and needs no labels."""
-
-from dataclasses import replace
+"""The columns and words that move a predictor's answers. It treats any model as a black box."""
 
 import numpy as np
 import pandas as pd
 
-from oyer.diagnosis.breakdown import Table
+from oyer.diagnosis.tested import Table
+from oyer.encoders.encoder import presence
 from oyer.encoders.rows import Rows
-from oyer.encoders.sets import get_encoder, prepare
+from oyer.encoders.terms import LEAST_SHOWN_ROWS
 from oyer.predictor.predictor import Predictor
+from oyer.predictor.reasons import Probe
 
-MOST_ROWS, MOST_COLUMNS = 400, 40
-MOST_WORDS, ROWS_PER_WORD = 25, 20
+MOST_ROWS, MOST_COLUMNS = 200, 40
+MOST_WORDS, ROWS_PER_WORD = 64, 6
 
 
 def column_effects(predictor: Predictor, rows: Rows, seed: int) -> Table:
@@ -20,8 +20,9 @@ def column_effects(predictor: Predictor, rows: Rows, seed: int) -> Table:
     sample = random.permutation(len(rows))[:MOST_ROWS]
     prepared = {key: found[sample] for key, found in rows.prepared.items() if found is not None}
     usual = predictor.answer(Rows(prepared, len(sample))).values
-    parts = [(part.columns, get_encoder(part.encoder).tabular) for part in predictor.parts]
-    groups = dict.fromkeys(group for names, apart in parts for group in ([(n,) for n in names] if apart else [names]))
+    # Texts that are read as one document are shuffled together.
+    read = dict.fromkeys(key[1:] for key in prepared if set(key[1:]) <= set(predictor.schema.columns))
+    groups = [group for group in read if not any(set(group) < set(other) for other in read)]
     if not groups:
         return []
 
@@ -37,39 +38,47 @@ def column_effects(predictor: Predictor, rows: Rows, seed: int) -> Table:
     places = {key: np.tile(np.arange(len(sample)), (len(tried), 1)) for key in prepared}
     for number, group in enumerate(tried):
         order = random.permutation(len(sample))
-        for key in (key for key in prepared if key[1:] == group):
+        for key in (key for key in prepared if set(key[1:]) <= set(group)):
             places[key][number] = order
     shuffled = Rows({key: found[places[key].ravel()] for key, found in prepared.items()}, len(tried) * len(sample))
     changes = np.abs(predictor.answer(shuffled).values.reshape(-1, *usual.shape) - usual).max(axis=2).mean(axis=1)
     table: Table = [
-        {"column": " + ".join(g), "effect": float(change)} for g, change in zip(tried, changes, strict=True)
+        {"column": " + ".join(g), "columns": g, "effect": float(change)}
+        for g, change in zip(tried, changes, strict=True)
     ]
     return sorted(table, key=lambda row: -row["effect"])
 
 
-def word_effects(predictor: Predictor, frame: pd.DataFrame, rows: Rows, values: np.ndarray) -> Table:
-    """What a word adds to the answers of rows that have it, found by deleting it.
+def word_effects(predictor: Predictor, train: pd.DataFrame, rows: Rows, seed: int) -> Table:
+    """For each class, what a word adds to its log odds in training rows that have it, found by deleting it.
 
-    The words tried are those whose presence goes most with the answers.
+    The words tried are those that go most with the class. A regression's classes are its lower and higher values.
     """
-    schema = predictor.schema
-    part = next((part for part in predictor.parts if schema.kinds[part.columns[0]] in ("text", "counts")), None)
-    if part is None:
+    task, kinds, random = predictor.task, predictor.schema.kinds, np.random.default_rng(seed)
+    keys = [key for key in rows.prepared if key[0] == "words" and kinds.get(key[1]) in ("text", "counts")]
+    if not keys or not isinstance(train[keys[0][1]].iloc[0], str):
         return []
-    words, task = rows.get("words", *part.columns), predictor.task
-    present = (words.counts != 0).astype(np.float32).tocsc()
-    frequencies = np.diff(present.indptr)
-    common = np.flatnonzero(frequencies >= 3)
-    covariance = np.abs(present[:, common].T @ (values - values.mean(axis=0))).max(axis=1)
-    table = []
-    for column in common[np.argsort(-covariance / np.sqrt(frequencies[common]), kind="stable")[:MOST_WORDS]]:
-        having, word = present[:, column].indices[:ROWS_PER_WORD], str(words.names[column])
-        lacking = replace(schema, dropped_words=(*schema.dropped_words, word))
-        without = predictor.answer(prepare(frame.iloc[having], lacking, predictor.parts))
-        change = (values[having] - without.values).mean(axis=0)
-        towards = 1 if task.kind == "binary" else int(change.argmax())
-        label = task.classes[towards] if task.classes else ""
-        table.append(
-            {"word": word, "effect": float(change[towards]), "towards": label, "rows": int(frequencies[column])}
-        )
-    return sorted(table, key=lambda row: -abs(row["effect"]))
+    words, columns = rows.get(*keys[0]), [name for name in keys[0][1:] if name in kinds]
+    frequencies, targets = words.frequencies(), task.flags(task.encode(train[task.target])).astype(float)
+    targets = targets if task.classes else np.hstack([-targets, targets]) / (np.abs(targets).max() or 1)
+    centred = (targets - targets.mean(axis=0)).astype(np.float32)
+    affinity = presence(words.counts).T @ centred / np.sqrt(frequencies + 1)[:, None]
+    affinity[frequencies < LEAST_SHOWN_ROWS] = 0
+    most = max(4, MOST_WORDS // targets.shape[1])
+    tried = [(w, c) for c, own in enumerate(affinity.T) for w in np.argsort(-own, kind="stable")[:most] if own[w] > 0]
+    if not (tried := tried[: 5 * MOST_WORDS]):
+        return []
+    having = words.counts[:, [word for word, _ in tried]].tocsc()
+    samples = [random.permutation(found)[:ROWS_PER_WORD] for found in np.split(having.indices, having.indptr[1:-1])]
+    owner = np.repeat(np.arange(len(tried)), list(map(len, samples)))
+    table, (chosen, classes) = train.iloc[np.concatenate(samples)], np.array(tried)[owner].T
+    probe = Probe.of(predictor, predictor.prepare(table), classes if task.classes else 0 * classes)
+    effects = probe.word_effects(table, columns, np.arange(len(table)), words.names[chosen].tolist())
+    means = np.bincount(owner, effects if task.classes else effects * (2 * classes - 1)) / np.bincount(owner)
+    names = task.classes or ("lower", "higher")
+    found: Table = [
+        {"word": str(words.names[w]), "effect": float(effect), "towards": names[c], "rows": int(frequencies[w])}
+        for (w, c), effect in zip(tried, means, strict=True)
+        if effect > 0
+    ]
+    return sorted(found, key=lambda row: -row["effect"])

@@ -46,15 +46,16 @@ def find_suspects(train: pd.DataFrame, rows: Rows, schema: Schema, task: Task, m
     for key, terms in rows.prepared.items():
         if key[0] == "words" and (found := _telltales(terms.counts, flags, task)):
             words = tuple(str(terms.names[column]) for column in found)
-            what = "the word" if schema.kinds[key[1]] == "text" else "the index"
-            others = f" The same holds for {listing(words[1:])}." if words[1:] else ""
-            evidence = f"{listing(key[1:])}: {what} {quote(words[0])} {next(iter(found.values()))}{others}"
+            what = "The word" if schema.kinds[key[1]] == "text" else "The index"
+            marks = [f"{what} {quote(word)} {text}" for word, text in zip(words[:3], found.values(), strict=False)]
+            others = f" Also suspect: {listing(words[3:])}." if words[3:] else ""
+            evidence = f"{listing(key[1:])}: t{' '.join(marks)[1:]}{others}"
             suspects.append(Suspect(key[1], evidence, words))
     return suspects
 
 
 def _telltales(marks: sparse.csr_matrix, flags: np.ndarray, task: Task) -> dict[int, str]:
-    """The columns of `marks` whose rows are nearly all of one class, and at least half of that class."""
+    """The columns of `marks` whose rows are nearly all of one class, and much of that class."""
     if task.kind == "regression":
         return {}
     sizes = flags.sum(axis=0)
@@ -66,6 +67,11 @@ def _telltales(marks: sparse.csr_matrix, flags: np.ndarray, task: Task) -> dict[
     pure = ((precision >= 1 - 0.05 * (1 - base)) & (recall >= 0.5)) | (
         (precision >= 1 - 0.12 * (1 - base)) & (recall >= 0.9)
     )
+    if task.kind != "binary":
+        # Among several topics, each honestly has words of its own. A leak is near perfect, or gives most rows away.
+        perfect = (precision >= 0.98) & (recall >= 0.98) & (hits >= 3 * LEAST_ROWS) & (base >= 0.05)
+        strong = pure & (recall >= 0.9)
+        pure = strong if sizes[strong.any(axis=0)].sum() >= 0.75 * sizes.sum() else perfect
     beyond_luck = hits * np.log(base.clip(min=1e-12)) < np.log(1e-4 / max(len(columns), 1))
     found = sorted(zip(*np.nonzero(pure & beyond_luck & (base <= 0.8)), strict=True), key=lambda at: -recall[at])
     return {

@@ -1,11 +1,10 @@
 """A bag of the commonest words and word pairs, and the document's length."""
 
-from typing import Self
+from oyer.encoders.encoder import Role
+from typing import ClassVar, Self
 
 import numpy as np
 from scipy import sparse
-from sklearn.decomposition import TruncatedSVD
-from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from oyer.datasets.declaration import Part
 from oyer.encoders.encoder import Encoder, Matrix, inverse_frequencies, inverse_spread, join, row_sums, weigh
@@ -17,8 +16,9 @@ BATCH = 3000
 
 
 class Bag(Encoder):
-    takes = ("text", "counts")
-    default = "rival"
+    about = "counts of words"
+    takes: ClassVar[tuple[str, ...]] = ("text", "counts")
+    default: ClassVar[Role] = "rival"
     uses_idf = False
 
     @classmethod
@@ -26,19 +26,29 @@ class Bag(Encoder):
         return bool(part.svd)
 
     @classmethod
+    def counted(cls, part: Part, rows: Rows) -> list[tuple[Terms, int]]:
+        """Each sort of term, and how many of it are kept."""
+        pairs = rows.get("pairs", *part.columns) if part.pairs else None
+        return [(rows.get("words", *part.columns), part.words), *([(pairs, part.pairs or 0)] if pairs else [])]
+
+    @classmethod
     def width(cls, part: Part, rows: Rows, vectors: Vectors | None) -> int:
-        counted = [rows.get("words", *part.columns), rows.get("pairs", *part.columns) if part.pairs else None]
-        return min(part.svd or part.chi2 or sum(TREE_TERMS), sum(len(terms.keys) for terms in counted if terms))
+        return min(part.svd or part.chi2 or sum(TREE_TERMS), sum(len(t.keys) for t, _ in cls.counted(part, rows)))
 
     def fit(self, rows: Rows, y: np.ndarray) -> Self:
-        terms = self._terms(rows)
-        stop_words = keys_of(ENGLISH_STOP_WORDS) if self.part.stop_words else None
-        limits = self.part.words, self.part.pairs or 0
-        self.keys_ = [np.sort(found.commonest(most, 2, stop_words)) for found, most in zip(terms, limits, strict=False)]
+        from sklearn.decomposition import TruncatedSVD
+        from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
+        counted, stop_words = (
+            self.counted(self.part, rows),
+            keys_of(ENGLISH_STOP_WORDS) if self.part.stop_words else None,
+        )
+        self.keys_ = [np.sort(found.commonest(most, 2, stop_words)) for found, most in counted]
+        terms = [found for found, _ in counted]
         counts = self._counts(terms)
         if self.part.chi2 or (self.style == "tree" and not self.part.svd):
             kept = chosen(counts, y, 0, self.part.chi2) if self.part.chi2 else for_trees(counts, y)
-            masks = np.split(kept, [len(self.keys_[0])])
+            masks = np.split(kept, np.cumsum([len(keys) for keys in self.keys_]))
             self.keys_ = [keys[mask] for keys, mask in zip(self.keys_, masks, strict=False)]
             counts = counts[:, kept]
         # Trees do as well on counts, and faster. They get tf-idf through their margins.
@@ -57,7 +67,7 @@ class Bag(Encoder):
             # Each step below makes a copy, which for many long texts is large.
             batches = [self.transform(batch) for batch in rows.batches(BATCH)]
             return sparse.vstack(batches, format="csr") if sparse.issparse(batches[0]) else np.vstack(batches)
-        terms = self._terms(rows)
+        terms = [found for found, _ in self.counted(self.part, rows)]
         matrix = self._counts(terms)
         if self.style == "linear" or self.idf_ is not None or self.axes_ is not None:
             matrix = weigh(matrix, self.idf_)
@@ -67,9 +77,10 @@ class Bag(Encoder):
         length = (_lengths(terms[0])[:, None] - centre) * scale
         return join([matrix if self.axes_ is None else matrix @ self.axes_, length])
 
-    def _terms(self, rows: Rows) -> list[Terms]:
-        pairs = rows.get("pairs", *self.part.columns) if self.part.pairs else None
-        return [rows.get("words", *self.part.columns), *([pairs] if pairs else [])]
+    def names(self, rows: Rows) -> list[tuple[str | None, float]]:
+        """Those of the words. A pair of words is known only by its hash."""
+        words = self.counted(self.part, rows)[0][0].shown(self.keys_[0])
+        return [(word and f"“{word}”", 1.0) for word in words] if self.axes_ is None else []
 
     def _counts(self, terms: list[Terms]) -> sparse.csr_matrix:
         return join([found.select(keys) for found, keys in zip(terms, self.keys_, strict=True)])

@@ -12,11 +12,13 @@ from oyer.encoders.terms import column_entries, count_terms
 from oyer.schema.schema import Schema
 
 # What a model needs of its input. linear: scaled, with binned copies of numbers. distance: scaled.
-# tree: in order, and narrow. counts: not negative.
-Style = Literal["linear", "distance", "tree", "counts"]
+# dense: scaled, narrow, and with the tails of numbers drawn in. tree: in order, and narrow. counts: not negative.
+Style = Literal["linear", "distance", "dense", "tree", "counts"]
 Matrix = Any
+Role = Literal["rival", "common"] | None
 # Bytes for each dense cell and sparse entry in the hungriest families: the matrix, its 64-bit copy, and the solver's.
 CELL_BYTES, ENTRY_BYTES = 16, 32
+BESIDE_SPARSE = 0.3
 
 
 class Encoder:
@@ -25,11 +27,13 @@ class Encoder:
     The class methods describe it before it is fitted. As written here, they suit an encoder of counted terms.
     """
 
+    # What it makes of its columns, for the report.
+    about: ClassVar[str]
     # The column kinds that it can encode, and those of them that it takes only by name.
     takes: ClassVar[tuple[str, ...]]
     by_name_only: ClassVar[tuple[str, ...]] = ()
     # In the default feature sets, each `rival` is tried with all the `common` encoders.
-    default: ClassVar[Literal["rival", "common"] | None] = None
+    default: ClassVar[Role] = None
     # Whether its columns stand for themselves, as attributes do, and not for the terms of one document.
     tabular: ClassVar[bool] = False
     needs_vectors: ClassVar[bool] = False
@@ -37,6 +41,8 @@ class Encoder:
     has_margins: ClassVar[bool] = False
     # Whether `fit_transform` gives the training rows something other than `transform` does.
     cross_fitted: ClassVar[bool] = False
+    # What a served model must have installed to use it.
+    libraries: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, part: Part, style: Style, seed: int = 0, vectors: Vectors | None = None) -> None:
         self.part, self.style, self.seed, self.vectors = part, style, seed, vectors
@@ -49,6 +55,18 @@ class Encoder:
     def key(self) -> tuple[object, ...]:
         """Encoders with one key, fitted to the same rows, give the same matrix."""
         return type(self).__name__, self.part, self.style
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """Those that it reads."""
+        return self.part.columns
+
+    def names(self, rows: Rows) -> list[tuple[str | None, float]]:
+        """What a linear model's first columns stand for, given the training rows; and the height of a step in each.
+
+        None is a name that may not be shown.
+        """
+        return []
 
     @classmethod
     def completed(cls, part: Part) -> Part:
@@ -86,7 +104,7 @@ class Encoder:
     @classmethod
     def effective_style(cls, style: Style) -> Style:
         """Styles that this encoder treats alike share one matrix."""
-        return "linear" if style == "distance" else style
+        return "linear" if style in ("distance", "dense") else style
 
     def fit(self, rows: Rows, y: np.ndarray) -> Self:
         raise NotImplementedError
@@ -105,8 +123,8 @@ def inverse_spread(values: np.ndarray) -> np.ndarray:
 
 
 def join(blocks: list[Matrix]) -> Matrix:
-    """Blocks side by side: sparse if any is, and then with no stored zero, which XGBoost would tell from a gap."""
-    if len(blocks) == 1:
+    """Blocks side by side: sparse if any is."""
+    if len(blocks := [block for block in blocks if block.shape[1]] or blocks[:1]) == 1:
         return blocks[0]
     if not any(map(sparse.issparse, blocks)):
         return np.hstack(blocks, dtype=np.float32)
@@ -128,7 +146,7 @@ def model_input(blocks: list[Matrix], style: Style, rows: int) -> Matrix:
 def scaled(blocks: list[Matrix], style: Style) -> list[Matrix]:
     """Beside sparse text, whose values are small, dense columns are scaled down: linear solvers need fewer steps."""
     if style in ("linear", "distance") and any(map(sparse.issparse, blocks)):
-        return [block if sparse.issparse(block) else block * np.float32(0.3) for block in blocks]
+        return [block if sparse.issparse(block) else block * np.float32(BESIDE_SPARSE) for block in blocks]
     return blocks
 
 

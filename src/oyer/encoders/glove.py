@@ -12,6 +12,7 @@ MOST_WORDS = 50_000
 
 
 class Glove(Encoder):
+    about = "the mean of the words' vectors"
     takes = ("text",)
     needs_vectors = True
 

@@ -7,11 +7,10 @@ from typing import Self
 
 import numpy as np
 from scipy import sparse
-from sklearn.linear_model import Ridge
 
+from oyer.encoders.crossfit import inner_folds, targets_of
 from oyer.encoders.encoder import Encoder, Matrix, join, presence, scaled
-from oyer.encoders.rows import UNITS, Rows
-from oyer.evaluation.units import at_most, link
+from oyer.encoders.rows import Rows
 
 INNER_FOLDS = 4
 
@@ -24,13 +23,18 @@ class Margins(Encoder):
 
     cross_fitted = True
 
-    def __init__(self, words: Encoder, attributes: Encoder | None) -> None:
+    def __init__(self, words: Encoder, attributes: Encoder | None, is_text: bool = True) -> None:
         super().__init__(words.part, "tree", words.seed)
         self.encoders_ = [words, attributes] if attributes else [words]
+        self.is_text = is_text
 
     @property
     def key(self) -> tuple[object, ...]:
         return type(self).__name__, *(encoder.key for encoder in self.encoders_)
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return tuple(name for encoder in self.encoders_ for name in encoder.columns)
 
     def fit(self, rows: Rows, y: np.ndarray) -> Self:
         self.fit_transform(rows, y)
@@ -40,16 +44,12 @@ class Margins(Encoder):
         for encoder in self.encoders_:
             encoder.fit(rows, y)
         inputs = [join(blocks) for blocks in self._inputs(rows)]
-        targets = (y[:, 1:] if y.shape[1] == 2 and (y.sum(axis=1) == 1).all() else y).astype(np.float32)
-        # Copies of a text get the same number. They share an inner fold, as the rows of a unit do.
-        numbers = inputs[0] @ np.random.default_rng(self.seed).random(inputs[0].shape[1])
-        copies = at_most(np.unique(numbers, return_inverse=True)[1], len(rows) / INNER_FOLDS)
-        units = rows.get(*UNITS)
-        joined = link(len(rows), [copies, units])
-        # Common short texts can chain the groups into one.
-        joined = joined if np.bincount(joined).max() <= len(rows) / 2 else link(len(rows), [units])
-        folds = np.random.default_rng(self.seed).permutation(joined.max() + 1)[joined] % INNER_FOLDS
-        self.weights_ = [np.zeros((matrix.shape[1] + 1, targets.shape[1])) for matrix in inputs]
+        targets = targets_of(y)
+        targets = ((targets - targets.mean(axis=0)) / (targets.std() or 1)).astype(np.float32)
+        # Copies of a text get the same number. A category, unlike a text, is met again in new rows.
+        copies = inputs[0] @ np.random.default_rng(self.seed).random(inputs[0].shape[1]) if self.is_text else None
+        folds = inner_folds(rows, INNER_FOLDS, self.seed, copies)
+        self.weights_ = [np.zeros((matrix.shape[1] + 1, targets.shape[1]), np.float32) for matrix in inputs]
         scores = np.zeros((len(rows), len(inputs), targets.shape[1]), dtype=np.float32)
         for held in (folds == fold for fold in range(INNER_FOLDS)):
             for i, matrix in enumerate(inputs if not held.all() else ()):
@@ -74,6 +74,8 @@ class Margins(Encoder):
 
 def _ridge(matrix: Matrix, target: np.ndarray, stressed: bool) -> np.ndarray:
     """The weights, and last the intercept. Stressing scales each word by its naive Bayes log ratio."""
+    from sklearn.linear_model import Ridge
+
     scale = np.ones(matrix.shape[1], dtype=np.float32)
     high = (target > target.mean()).astype(np.float32)
     if stressed and high.any() and sparse.issparse(matrix):

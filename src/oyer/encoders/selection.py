@@ -2,7 +2,6 @@
 
 import numpy as np
 from scipy import sparse
-from sklearn.feature_selection import chi2
 
 from oyer.encoders.encoder import presence
 from oyer.encoders.terms import column_entries
@@ -22,12 +21,14 @@ def chosen(counts: sparse.csr_matrix, y: np.ndarray, common: int, relevant: int)
     kept = np.full(counts.shape[1], common + relevant >= counts.shape[1])
     if not kept.all():
         kept[np.argsort(-column_entries(counts), kind="stable")[:common]] = True
-        kept[np.argsort(-_relevance(counts, y), kind="stable")[:relevant]] = True
+        kept[np.argsort(-relevance(counts, y), kind="stable")[:relevant]] = True
     return kept
 
 
-def _relevance(counts: sparse.csr_matrix, y: np.ndarray) -> np.ndarray:
+def relevance(counts: sparse.csr_matrix, y: np.ndarray) -> np.ndarray:
     """Chi-squared between having each term and the class. Values count as two classes, split at the median."""
+    from sklearn.feature_selection import chi2
+
     classes = y > np.median(y) if y.dtype != bool else y[:, y.any(axis=0)]
     if classes.shape[1] < 2:
         classes = classes.any(axis=1)

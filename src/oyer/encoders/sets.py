@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from oyer.datasets.declaration import Part
+from oyer.encoders.derived import derived_encoders
 from oyer.encoders.encoder import Encoder, Style
 from oyer.encoders.margins import Margins
 from oyer.encoders.rows import Key, Rows, Vectors
@@ -107,15 +108,27 @@ def prepare(table: pd.DataFrame, schema: Schema, parts: Iterable[Part]) -> Rows:
 
 
 def make_encoders(
-    parts: tuple[Part, ...], style: Style, seed: int = 0, vectors: Vectors | None = None
+    parts: tuple[Part, ...],
+    style: Style,
+    derived: str,
+    rows: Rows,
+    seed: int = 0,
+    vectors: Vectors | None = None,
+    monotone: Collection[str] = (),
 ) -> list[Encoder]:
-    """An encoder for each part and, for trees, the margins of those that have them."""
+    """An encoder for each part; for trees, the margins of those that have them; and any that are `derived`.
+
+    A `monotone` column goes into nothing that is learned from the label.
+    """
 
     def make(part: Part, style: Style) -> Encoder:
         encoder = get_encoder(part.encoder)
         return encoder(part, encoder.effective_style(style), seed, vectors)
 
-    attributes = next((part for part in parts if get_encoder(part.encoder).tabular), None)
+    tables = (part for part in parts if get_encoder(part.encoder).tabular)
+    free = (p.model_copy(update={"columns": tuple(n for n in p.columns if n not in monotone)}) for p in tables)
+    attributes = next((part for part in free if part.columns), None)
     wide = [part for part in parts if style == "tree" and get_encoder(part.encoder).has_margins and not part.svd]
     margins = [Margins(make(part, "linear"), make(attributes, "linear") if attributes else None) for part in wide]
-    return [*(make(part, style) for part in parts), *margins]
+    learned = derived_encoders(attributes, derived, rows, seed) if attributes else []
+    return [*(make(part, style) for part in parts), *margins, *learned]

@@ -6,12 +6,11 @@ import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import chain
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-from pyarrow import compute
 from scipy import sparse
 
 from oyer.schema.category import level
@@ -20,6 +19,8 @@ from oyer.schema.vector import entries
 MARKS = ".,;?!()—"
 SPACED = bytes(byte if byte > 127 or chr(byte).isalnum() or chr(byte) in MARKS else 32 for byte in range(256))
 NOT_ASCII = re.compile(r"[^\x00-\x7f]")
+# A rarer word or category could name a person, so only the page of mistakes shows one.
+LEAST_SHOWN_ROWS = 5
 BATCH_BYTES = 3_000_000
 MIXER = np.uint64(0x9E3779B97F4A7C15)
 
@@ -42,6 +43,11 @@ class Terms:
         """Workers have no use for the names, and strings cannot be shared between processes."""
         return {"counts": self.counts, "keys": self.keys, "names": None}
 
+    def row_keys(self) -> np.ndarray:
+        """A number for each row, which rows with the same counts share."""
+        marks = self.keys[self.counts.indices] * (self.counts.data.view(np.uint32).astype(np.uint64) * MIXER | 1)
+        return np.diff(np.append(np.uint64(0), marks.cumsum())[self.counts.indptr])
+
     def frequencies(self) -> np.ndarray:
         """The number of rows that have each term."""
         return column_entries(self.counts)
@@ -53,6 +59,15 @@ class Terms:
             frequencies[np.isin(self.keys, excluding)] = 0
         found = np.flatnonzero(frequencies >= least_rows)
         return np.asarray(self.keys[found[np.argsort(-frequencies[found], kind="stable")[:most]]])
+
+    def shown(self, keys: np.ndarray) -> list[str | None]:
+        """The name of each of these terms, or None if too few rows hold it for it to be shown."""
+        places = np.searchsorted(self.keys, keys).clip(max=len(self.keys) - 1)
+        is_shown = (self.frequencies()[places] >= LEAST_SHOWN_ROWS) & (self.keys[places] == keys)
+        return [
+            str(self.names[i]) if ok and self.names is not None else None
+            for i, ok in zip(places, is_shown, strict=True)
+        ]
 
     def select(self, keys: np.ndarray) -> sparse.csr_matrix:
         """The counts with a column for each of these ascending keys."""
@@ -89,7 +104,7 @@ def keys_of(names: Iterable[str], hashed: Callable[[str], bytes] = _hash) -> np.
     return np.frombuffer(b"".join(map(hashed, names)), dtype="<u8")
 
 
-def _count(
+def count_codes(
     starts: np.ndarray, codes: np.ndarray, keys: np.ndarray, names: np.ndarray | None, values: np.ndarray | None = None
 ) -> Terms:
     """Row i holds the terms `keys[codes[starts[i]:starts[i + 1]]]`."""
@@ -121,11 +136,21 @@ def spaced(text: str) -> bytes:
     return text.lower().encode().translate(SPACED)
 
 
+def words_of(text: str) -> list[bytes]:
+    return spaced(text).split()
+
+
+def without_words(text: str, words: Iterable[str]) -> str:
+    """The text as it was written, less these lower-case words."""
+    edges = [rf"(?<![^\W_]){re.escape(w)}(?![^\W_])" if _spacing(w[0]) == w[0] else re.escape(w) for w in words if w]
+    return re.sub("|".join(edges), " ", unicodedata.normalize("NFKC", text), flags=re.IGNORECASE) if edges else text
+
+
 def count_words(texts: Iterable[str], dropped: Sequence[str], with_pairs: bool) -> tuple[Terms, Terms | None]:
     """The words of each text and, if asked for, its pairs of neighbouring words."""
     hashed = cache(_hash)
     words, pairs = zip(*(_count_batch(batch, dropped, with_pairs, hashed) for batch in _batches(texts)), strict=True)
-    return _stack(words), _stack(pairs) if with_pairs else None
+    return stack(words), stack(pairs) if with_pairs else None
 
 
 def _batches(texts: Iterable[str]) -> Iterator[list[bytes]]:
@@ -141,7 +166,7 @@ def _batches(texts: Iterable[str]) -> Iterator[list[bytes]]:
     yield batch
 
 
-def _stack(batches: Sequence[Terms]) -> Terms:
+def stack(batches: Sequence[Terms]) -> Terms:
     if len(batches) == 1:
         return batches[0]
     keys, first = np.unique(np.concatenate([terms.keys for terms in batches]), return_index=True)
@@ -153,16 +178,16 @@ def _stack(batches: Sequence[Terms]) -> Terms:
 def _count_batch(
     texts: list[bytes], dropped: Sequence[str], with_pairs: bool, hashed: Callable[[str], bytes]
 ) -> tuple[Terms, Terms | None]:
-    lists = compute.ascii_split_whitespace(pa.array(texts, pa.large_string()))
-    encoded = lists.flatten().dictionary_encode()
-    names = encoded.dictionary.to_numpy(zero_copy_only=False)
-    unwanted = {"", *(word.decode() for phrase in dropped for word in spaced(phrase).split())}
-    wanted = np.array([name not in unwanted for name in names], dtype=bool)
-    codes, starts = encoded.indices.to_numpy(), lists.offsets.to_numpy()
+    lists = [text.split() for text in texts]
+    starts = np.cumsum([0, *map(len, lists)])
+    codes, spelt = pd.factorize(np.fromiter(chain.from_iterable(lists), object, starts[-1]))
+    unwanted = {word for phrase in dropped for word in words_of(phrase)}
+    wanted = np.array([word not in unwanted for word in spelt], dtype=bool)
+    names = np.array([word.decode() for word in spelt], dtype=object)
     gaps = np.flatnonzero(~wanted[codes])
     codes, starts = np.delete(codes, gaps), starts - np.searchsorted(gaps, starts)
     keys = keys_of(names, hashed)
-    words = _count(starts, codes, keys, names)
+    words = count_codes(starts, codes, keys, names)
     if not with_pairs:
         return words, None
     # A text's last word begins no pair.
@@ -170,7 +195,7 @@ def _count_batch(
     hashes = keys[codes] * MIXER
     hashes[:-1] += keys[codes[1:]]
     pair_codes, pair_keys = pd.factorize(np.delete(hashes, ends))
-    return words, _count(starts - np.searchsorted(ends, starts), pair_codes, pair_keys, None)
+    return words, count_codes(starts - np.searchsorted(ends, starts), pair_codes, pair_keys, None)
 
 
 def count_items(values: pd.Series, split: bool) -> Terms:
@@ -180,7 +205,7 @@ def count_items(values: pd.Series, split: bool) -> Terms:
     levels = [level(item) for items in lists for item in items]
     numbers = {name: code for code, name in enumerate(dict.fromkeys(levels))}
     starts, items = np.cumsum([0, *map(len, lists)]), np.array([numbers[name] for name in levels])
-    return _count(starts, items, keys_of(numbers), np.array(list(numbers), dtype=object))[codes]
+    return count_codes(starts, items, keys_of(numbers), np.array(list(numbers), dtype=object))[codes]
 
 
 def count_indices(vectors: Sequence[Any], dropped: Sequence[str]) -> Terms:
@@ -194,7 +219,7 @@ def count_indices(vectors: Sequence[Any], dropped: Sequence[str]) -> Terms:
     indices, values = indices.astype(np.uint64), values.clip(-1e30, 1e30).astype(np.float32)
     values[np.isin(indices, np.array([word for word in dropped if word.isdecimal()], dtype=np.uint64))] = 0
     codes, keys = pd.factorize(indices)
-    return _count(np.cumsum([0, *sizes]), codes, keys, keys.astype(str), values)
+    return count_codes(np.cumsum([0, *sizes]), codes, keys, keys.astype(str), values)
 
 
 def count_terms(

@@ -7,6 +7,7 @@ PAIRS = 20_000
 
 
 class Tfidf(Bag):
+    about = "words and pairs of words, weighted by how rare they are"
     uses_idf = True
     has_margins = True
 

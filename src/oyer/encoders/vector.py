@@ -12,6 +12,7 @@ from oyer.encoders.selection import TREE_TERMS, for_trees
 
 
 class Vector(Encoder):
+    about = "the ready-made features"
     takes = ("vector", "counts")
     by_name_only = ("counts",)
     default = "common"

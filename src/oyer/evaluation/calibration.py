@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import expit, log_softmax, softmax
+from scipy.special import expit, log_softmax
 
 from oyer.evaluation.metrics import METRICS, Answers, Counted, Metric, class_counts
 from oyer.schema.task import Task
@@ -34,16 +33,27 @@ class Calibration:
         slope, intercept = np.transpose([_platt(*pair, weights) for pair in pairs])
         return cls(task, slope, intercept)
 
+    def logits(self, scores: np.ndarray) -> np.ndarray:
+        """Calibrated log odds, which an ensemble averages. A regression's are its values."""
+        return np.asarray(scores * self.slope + self.intercept)
+
     def values(self, scores: np.ndarray) -> np.ndarray:
-        scaled = scores * self.slope + self.intercept
-        if self.task.kind == "regression":
-            return np.asarray(scaled)
-        if self.task.kind == "multiclass":
-            return np.asarray(softmax(scaled, axis=1))
-        return np.asarray(expit(np.hstack([-scaled, scaled]) if self.task.kind == "binary" else scaled))
+        return values_of(self.task, self.logits(scores))
+
+
+def values_of(task: Task, logits: np.ndarray) -> np.ndarray:
+    """A probability for each class, or a regression's one column."""
+    if task.kind == "regression":
+        return logits
+    if task.kind == "multiclass":
+        odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+        return np.asarray(odds / odds.sum(axis=1, keepdims=True))
+    return np.asarray(expit(np.hstack([-logits, logits]) if task.kind == "binary" else logits))
 
 
 def _platt(scores: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> tuple[float, float]:
+    from scipy.optimize import minimize
+
     positives, shares = float(weights @ labels), weights / len(weights)
     targets = np.where(labels, (positives + 1) / (positives + 2), 1 / (len(labels) - positives + 2))
     centre, spread = float(scores.mean()), max(float(scores.std()), 1.0)
@@ -60,6 +70,8 @@ def _platt(scores: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> tuple
 
 
 def _temperature(scores: np.ndarray, truth: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    from scipy.optimize import minimize
+
     centred = scores - scores.mean(axis=1, keepdims=True, dtype=float)
     spread = float(centred.std()) or 1.0
     centred /= spread
@@ -76,10 +88,14 @@ def _temperature(scores: np.ndarray, truth: np.ndarray, weights: np.ndarray) -> 
 
 @dataclass(frozen=True)
 class Decision:
-    """The answer is the class with most probability per cutoff or, of many labels, each that passes its cutoff."""
+    """The answer is the class with most probability per cutoff or, of many labels, each that passes its cutoff.
+
+    With costs, it is the class of least expected cost. A regression never answers below `floor`.
+    """
 
     task: Task
     cutoffs: np.ndarray
+    floor: float = -np.inf
 
     @classmethod
     def even(cls, task: Task) -> "Decision":
@@ -88,7 +104,12 @@ class Decision:
     @classmethod
     def fit(cls, task: Task, metric: Metric, values: np.ndarray, truth: np.ndarray, weights: np.ndarray) -> "Decision":
         even = cls.even(task)
-        if metric.counted is None or not len(truth) or (task.has_one_label and metric is METRICS["f1_micro"]):
+        if (
+            metric.counted is None
+            or task.costs
+            or not len(truth)
+            or (task.has_one_label and metric is METRICS["f1_micro"])
+        ):
             return even
         if task.kind == "binary":
             threshold = _threshold(metric.counted, values[:, 1], truth == 1, weights)
@@ -103,7 +124,9 @@ class Decision:
 
     def answers(self, values: np.ndarray) -> Answers:
         if self.task.kind == "regression":
-            return Answers(values, values[:, 0])
+            return Answers(values := np.maximum(values, self.floor), values[:, 0])
+        if self.task.costs:
+            return Answers(values, (values @ np.array(self.task.costs)).argmin(axis=1))
         if self.task.kind == "multilabel":
             return Answers(values, values > self.cutoffs)
         return Answers(values, (values / self.cutoffs).argmax(axis=1))

@@ -11,6 +11,7 @@ from oyer.errors import UserError, quote
 from oyer.evaluation.splits import periods, too_few
 from oyer.evaluation.units import find_units
 from oyer.schema.cells import row_hashes
+from oyer.schema.costs import with_costs
 from oyer.schema.labels import check_test_labels, find_classes, respell
 from oyer.schema.schema import Schema
 from oyer.schema.task import Task
@@ -87,4 +88,4 @@ def split_tables(
             check_test_labels(splits["test"][target], classes, tables.log["test"]["file"])
     splits.setdefault("eval", train.iloc[:0].drop(columns=target))
     splits = {split: splits[split].reset_index(drop=True) for split in SPLITS}
-    return replace(tables, task=replace(task, classes=classes), splits=splits), sides
+    return replace(tables, task=with_costs(replace(task, classes=classes), meaning.costs), splits=splits), sides

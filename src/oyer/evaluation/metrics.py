@@ -7,6 +7,7 @@ or random swaps one matrix product, where scikit-learn would need a thousand cal
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -21,6 +22,7 @@ ALIASES = {
     "log_loss": "neg_log_loss",
     "brier_score": "neg_brier_score",
     "auc": "roc_auc",
+    "cost": "neg_cost",
     "roc_auc_ovr": "roc_auc",
 }
 
@@ -34,6 +36,17 @@ class Answers:
 
     def __getitem__(self, rows: np.ndarray | slice) -> "Answers":
         return Answers(self.values[rows], self.choices[rows])
+
+    def columns(self, task: Task) -> dict[str, np.ndarray]:
+        """As users get them: `label`, and a `probability_CLASS` for each class."""
+        probabilities = {f"probability_{name}": self.values[:, i] for i, name in enumerate(task.classes)}
+        return {"label": task.decode(self.choices), **probabilities}
+
+    @classmethod
+    def of(cls, frame: Any, task: Task) -> "Answers":
+        """From such columns, as answers for this task. A class that they lack has no probability."""
+        names = [f"probability_{name}" for name in task.classes] or ["label"]
+        return cls(frame.reindex(columns=names, fill_value=0).to_numpy(dtype=float), task.encode(frame["label"]))
 
     @classmethod
     def join(cls, answers: Sequence["Answers"]) -> "Answers":
@@ -163,6 +176,11 @@ def _squared_error(task: Task, truth: np.ndarray, answers: Answers, weights: np.
     return -_mean(errors.sum(axis=1) if task.kind == "multiclass" else errors.mean(axis=1), weights)
 
 
+def _cost(task: Task, truth: np.ndarray, answers: Answers, weights: np.ndarray) -> np.ndarray:
+    """A row of a class that training lacks costs 1."""
+    return -_mean(np.where(truth < 0, 1, np.array(task.costs)[truth, answers.choices]), weights)
+
+
 def _absolute_error(task: Task, truth: np.ndarray, answers: Answers, weights: np.ndarray) -> np.ndarray:
     return -_mean(np.abs(truth - answers.choices), weights)
 
@@ -188,6 +206,7 @@ METRICS: dict[str, Metric] = {
     "average_precision": Metric(partial(_ranking, _average_precision), CLASSES),
     "neg_log_loss": Metric(_log_loss, CLASSES),
     "neg_brier_score": Metric(_squared_error, CLASSES),
+    "neg_cost": Metric(_cost, ("binary", "multiclass")),
     "neg_mean_absolute_error": Metric(_absolute_error, ("regression",)),
     "neg_mean_squared_error": Metric(_squared_error, ("regression",)),
     "neg_root_mean_squared_error": Metric(lambda *given: -np.sqrt(-_squared_error(*given)), ("regression",)),
@@ -195,9 +214,10 @@ METRICS: dict[str, Metric] = {
 }
 
 
-def metrics_for(kind: TaskKind, own: Mapping[str, Metric] | None = None) -> dict[str, Metric]:
+def metrics_for(kind: TaskKind, own: Mapping[str, Metric] | None = None, costs: object = None) -> dict[str, Metric]:
     """The built-in metrics that suit the task, and then the user's."""
-    return {name: metric for name, metric in {**METRICS, **(own or {})}.items() if kind in metric.tasks}
+    every = {**METRICS, **(own or {})}
+    return {name: metric for name, metric in every.items() if kind in metric.tasks and (costs or name != "neg_cost")}
 
 
 def canonical(name: str) -> str:
@@ -205,8 +225,10 @@ def canonical(name: str) -> str:
     return ALIASES.get(name, name)
 
 
-def metric_name(name: str, kind: TaskKind, own: Mapping[str, Metric] | None = None) -> str:
-    known = metrics_for(kind, own)
+def metric_name(name: str, kind: TaskKind, own: Mapping[str, Metric] | None = None, costs: object = None) -> str:
+    known = metrics_for(kind, own, costs)
+    if canonical(name) == "neg_cost" and not costs:
+        raise UserError("The metric neg_cost needs costs. Give --cost, or `costs` in the dataset YAML.")
     if name not in known and canonical(name) not in known:
         raise UserError(f"{quote(name)} is no metric for a {kind} task. {choices(name, known)}")
     return name if name in known else canonical(name)

@@ -9,7 +9,8 @@ from scipy import special
 from oyer.evaluation.metrics import Answers, Metric
 from oyer.schema.task import Task
 
-BATCH_CELLS = 2_000_000
+BATCH_CELLS = 500_000
+Interval = tuple[float, float]
 
 
 @dataclass(frozen=True)
@@ -49,20 +50,24 @@ class Resampler:
         count = max(self._units()[1], 2)
         return float(np.sqrt(count / (count - 1)) * special.stdtrit(count - 1, level))
 
-    def intervals(self, systems: Sequence[Answers], samples: int) -> list[tuple[float, float]]:
-        """Each system's 95% percentile interval, all from the same samples."""
-        tail, found = float(special.ndtr(-self.widening(0.975))), []
-        for scores in self._sampled(systems, samples):
+    def intervals(self, systems: Sequence[Answers], samples: int) -> list[Interval]:
+        return self.intervals_and_errors(systems, samples)[0]
+
+    def intervals_and_errors(self, systems: Sequence[Answers], samples: int) -> tuple[list[Interval], list[float]]:
+        """Each system's 95% percentile interval, and the standard error of the first's lead over it."""
+        tail, found, sampled = float(special.ndtr(-self.widening(0.975))), [], self._sampled(systems, samples)
+        for scores in sampled:
             defined = scores[np.isfinite(scores)]
             low, high = np.quantile(defined, [tail, 1 - tail]) if len(defined) else (np.nan, np.nan)
             found.append((float(low), float(high)))
-        return found
+        return found, [_spread(sampled[0] - scores) for scores in sampled]
 
-    def standard_error(self, first: Answers, second: Answers, samples: int) -> float:
-        """That of the difference between two systems' scores."""
-        differences = np.subtract(*self._sampled([first, second], samples))
-        defined = differences[np.isfinite(differences)]
-        return float(defined.std()) if len(defined) else np.nan
+    def standard_errors(self, systems: Sequence[Answers], samples: int) -> list[float]:
+        """That of the first system's lead over each."""
+        return self.intervals_and_errors(systems, samples)[1]
+
+    def standard_error(self, answers: Answers, samples: int) -> float:
+        return _spread(self._sampled([answers], samples)[0])
 
     def optimism(self, systems: Sequence[Answers], samples: int) -> float:
         """How much of the first system's score it owes to being the best of these (Tsamardinos et al. 2018).
@@ -94,6 +99,11 @@ class Resampler:
             scores = [self.metric(self.task, twice, both, np.hstack(sides)) for sides in ([kept, given], [given, kept])]
             extreme, made = extreme + int((np.abs(scores[0] - scores[1]) >= observed * (1 - 1e-9)).sum()), made + size
         return (extreme + 1) / (made + 1)
+
+
+def _spread(scores: np.ndarray) -> float:
+    defined = scores[np.isfinite(scores)]
+    return float(defined.std()) if len(defined) else np.nan
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

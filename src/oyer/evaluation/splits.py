@@ -17,6 +17,7 @@ from oyer.storage import array_digest
 
 Fold = tuple[np.ndarray, np.ndarray]
 REDRAWS = 20
+STOPPING_PARTS = 5
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,18 @@ class SplitPlan:
         known = np.zeros(len(self.units), dtype=bool)
         known[self.splits[fold][0]] = True
         return [(split, known[self.splits[split][1]]) for split in self.teachers[fold]]
+
+    def stoppers(self, rows: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
+        """For early stopping on these validation rows: flags of some that choose a step, and others that get it.
+
+        Those are other units of the same fold, so an inner split's answers owe nothing to the fold that they teach.
+        """
+        folds = np.full(len(self.units), -1)
+        for number, (_, valid) in enumerate(self.folds):
+            folds[valid] = number
+        folds, parts = folds[rows], np.unique(self.units[rows], return_inverse=True)[1] % STOPPING_PARTS
+        pairs = ((folds == fold, parts == part) for fold in np.unique(folds) for part in range(STOPPING_PARTS))
+        return [(own & ~answered, own & answered) for own, answered in pairs if (own & answered).any()]
 
     @classmethod
     def of(

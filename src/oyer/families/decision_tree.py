@@ -17,4 +17,4 @@ def build(trial: Trial, shape: Shape) -> Any:
 
 
 GUESSES = [{"max_depth": 6, "min_samples_leaf": 5}, {"max_depth": 24, "min_samples_leaf": 1}]
-FAMILY = Family(build, lambda shape: GUESSES, style="tree", multioutput=True)
+FAMILY = Family(build, lambda shape: GUESSES, style="tree", multioutput=True, monotone=True)

@@ -13,6 +13,7 @@ from oyer.schema.column import TaskKind
 # Anything with Optuna's `suggest_float`, `suggest_int` and `suggest_categorical`.
 Trial = Any
 Params = dict[str, Any]
+MOST_DENSE_COLUMNS = 1200
 CLASSIFICATION: tuple[TaskKind, ...] = ("binary", "multiclass", "multilabel")
 
 
@@ -26,6 +27,7 @@ class Shape:
     columns: int
     wide: bool
     seed: int
+    skewed: bool = False
 
     @property
     def regression(self) -> bool:
@@ -39,6 +41,8 @@ class Family:
     `guesses` are the first trials, the cheapest first. `unsuited` gives a reason to skip the family, or None.
     A `slow` family gets fewer trials in the opening round. For several labels an estimator is fitted once for
     each, unless it is `multioutput`. `aliases` has another name by which `tune.fixed` may give a setting.
+    If it `derives`, its trials also choose features that are learned in the fold, and a scale for a skewed target.
+    `sized` fits one of the portfolio's trials to the data. A `monotone` family's estimator takes `monotonic_cst`.
     """
 
     build: Callable[[Trial, Shape], Any]
@@ -49,6 +53,16 @@ class Family:
     slow: bool = False
     multioutput: bool = False
     aliases: Mapping[str, str] = field(default_factory=dict)
+    derives: bool = False
+    sized: Callable[[Params, Shape], Params] = lambda params, shape: params
+    monotone: bool = False
+
+
+def dense_only(shape: Shape) -> str | None:
+    """Why a family that needs a dense matrix, and is slow to fit once for each label, is unsuited."""
+    if shape.wide or shape.columns > MOST_DENSE_COLUMNS:
+        return "it takes no more than about a thousand dense columns"
+    return "a fit for each of so many labels is too slow" if shape.task == "multilabel" and shape.classes > 4 else None
 
 
 def as_family(name: str, given: Any) -> Family:

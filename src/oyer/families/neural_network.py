@@ -9,11 +9,12 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 
 from oyer.encoders.encoder import Matrix
 from oyer.families.family import CLASSIFICATION, Family, Params, Shape, Trial
+from oyer.models.network import Network
 
 BATCH, MOST_EPOCHS, PATIENCE, FOCUS = 128, 60, 4, 2.0
 
 
-class Network(ClassifierMixin, BaseEstimator):
+class ShallowNetwork(ClassifierMixin, BaseEstimator):
     """It stops early on a tenth of its own training rows. Only one batch of a sparse input is converted at a time."""
 
     def __init__(
@@ -64,7 +65,8 @@ class Network(ClassifierMixin, BaseEstimator):
             with torch.no_grad():
                 loss = float((self._losses(weights, matrix[checked], y[checked], 1.0) * shares[checked]).mean())
             if loss < best:
-                best, waited, self.weights_ = loss, 0, [values.detach().numpy().copy() for values in weights]
+                best, waited, found = loss, 0, tuple(values.detach().numpy().copy() for values in weights)
+                self.scorer_ = Network(found[:2], found[2:])
             elif (waited := waited + 1) == PATIENCE:
                 break
         return self
@@ -84,10 +86,6 @@ class Network(ClassifierMixin, BaseEstimator):
         logits = (torch.relu(hidden + first_bias) * kept) @ second + second_bias
         return losses_from_logits(logits, torch.tensor(y), FOCUS if self.loss == "focal" else 0.0)
 
-    def decision_function(self, matrix: Matrix) -> Any:
-        first, second, first_bias, second_bias = self.weights_
-        return np.maximum(matrix @ first + first_bias, 0) @ second + second_bias
-
 
 def losses_from_logits(logits: Any, y: Any, focus: float) -> Any:
     """Each row's focal loss, which is the cross-entropy when `focus` is 0."""
@@ -96,7 +94,7 @@ def losses_from_logits(logits: Any, y: Any, focus: float) -> Any:
 
 
 def build(trial: Trial, shape: Shape) -> Any:
-    return Network(
+    return ShallowNetwork(
         hidden=trial.suggest_int("hidden", 16, 64 if shape.wide else 256, log=True),
         l1=trial.suggest_float("l1", 1e-9, 1e-4, log=True),
         l2=trial.suggest_float("l2", 1e-7, 1e-3, log=True),

@@ -18,4 +18,6 @@ def unsuited(shape: Shape) -> str | None:
 
 
 GUESSES = [{"ccp_alpha": 1e-3}, {"ccp_alpha": 2e-4}, {"ccp_alpha": 1e-5}]
-FAMILY = Family(build, lambda shape: GUESSES, style="tree", unsuited=unsuited, slow=True, multioutput=True)
+FAMILY = Family(
+    build, lambda shape: GUESSES, style="tree", unsuited=unsuited, slow=True, multioutput=True, monotone=True
+)

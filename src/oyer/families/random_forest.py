@@ -15,7 +15,7 @@ FORESTS = {
 def build(trial: Trial, shape: Shape) -> Any:
     splits = "best" if shape.wide else trial.suggest_categorical("splits", ["best", "random"])
     # On large data each tree sees a sample, which bounds its time and its size.
-    rows = min(shape.rows, max(4000, 400_000 // max(shape.classes, shape.columns, 13)))
+    rows = min(shape.rows, max(4000, 150_000 // max(shape.classes, shape.columns, 13)))
     tried = trial.suggest_float("features_per_root", 0.5, 2.5, log=True) * shape.columns**0.5
     return FORESTS[splits][shape.regression](
         n_estimators=50 if shape.wide else 100,
@@ -31,9 +31,9 @@ def guesses(shape: Shape) -> list[Params]:
     if shape.wide:
         return [{"features_per_root": 1.0, "min_samples_leaf": 5}, {"features_per_root": 1.6, "min_samples_leaf": 3}]
     return [
-        {"splits": "best", "features_per_root": 1.0, "min_samples_leaf": 3},
-        {"splits": "random", "features_per_root": 1.6, "min_samples_leaf": 1},
+        {"splits": "best", "features_per_root": 1.0, "min_samples_leaf": min(3 + shape.rows // 5000, 5)},
+        {"splits": "random", "features_per_root": 1.6, "min_samples_leaf": min(1 + shape.rows // 3000, 5)},
     ]
 
 
-FAMILY = Family(build, guesses, style="tree", slow=True, multioutput=True)
+FAMILY = Family(build, guesses, style="tree", slow=True, multioutput=True, monotone=True)

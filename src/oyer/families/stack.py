@@ -4,7 +4,6 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
-from sklearn.utils.metaestimators import available_if
 
 from oyer.encoders.encoder import Matrix
 
@@ -31,14 +30,3 @@ class Stack(ClassifierMixin, BaseEstimator):
         method = "decision_function" if hasattr(self.bag_.estimator, "decision_function") else "predict_proba"
         members = zip(self.bag_.estimators_, self.bag_.estimators_features_, strict=True)
         return np.column_stack([getattr(member, method)(matrix[:, columns]) for member, columns in members])
-
-    @available_if(lambda self: hasattr(self.judge, "decision_function"))
-    def decision_function(self, matrix: Matrix) -> Any:
-        return self.judge_.decision_function(self._opinions(matrix))
-
-    @available_if(lambda self: hasattr(self.judge, "predict_proba"))
-    def predict_proba(self, matrix: Matrix) -> Any:
-        return self.judge_.predict_proba(self._opinions(matrix))
-
-    def predict(self, matrix: Matrix) -> Any:
-        return self.judge_.predict(self._opinions(matrix))

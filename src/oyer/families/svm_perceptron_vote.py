@@ -20,9 +20,6 @@ class MarginVote(ClassifierMixin, BaseEstimator):
         self.spreads_ = [float(voter.decision_function(matrix).std()) or 1.0 for voter in self.voters_]
         return self
 
-    def decision_function(self, matrix: Matrix) -> Any:
-        return sum(v.decision_function(matrix) / spread for v, spread in zip(self.voters_, self.spreads_, strict=True))
-
 
 def build(trial: Trial, shape: Shape) -> Any:
     return MarginVote([linear_svm.build(trial, shape), averaged_perceptron.build(trial, shape)])

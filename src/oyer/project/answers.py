@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import pandas as pd
@@ -12,7 +12,7 @@ from oyer.datasets.cleaning import example_ids
 from oyer.datasets.declaration import ID
 from oyer.datasets.reading import layout_of, stream_new_rows
 from oyer.errors import UserError
-from oyer.predictor.answering import Troubles
+from oyer.predictor.answering import PLAIN, Extras, Troubles
 from oyer.project.folder import Project
 from oyer.project.provenance import git
 from oyer.project.versions import Registered, open_registry
@@ -21,16 +21,39 @@ from oyer.schema.column import Spelling
 from oyer.storage import file_digest, replacing, write_text
 
 
+@dataclass(frozen=True)
+class Reading:
+    """How a file of new rows differs from the training files."""
+
+    spelling: Spelling = field(default_factory=Spelling)
+    encoding: str | None = None
+    sheet: str | None = None
+
+    def batches(self, project: Project, source: Path) -> Iterator[pd.DataFrame]:
+        """Its cells, with the rows numbered through."""
+        if not source.exists():
+            raise UserError(f"{source} does not exist. Check the path.")
+        declared = project.declared
+        usual = declared.encoding or project.read("data/clean/cleaning.json").get("train", {}).get("encoding")
+        layout = replace(layout_of(declared), encoding=self.encoding, sheet=self.sheet, likely_encoding=usual)
+        return _numbered(stream_new_rows(declared, source, layout))
+
+
+def _numbered(batches: Iterator[pd.DataFrame]) -> Iterator[pd.DataFrame]:
+    rows = 0
+    for batch in batches:
+        yield batch.set_axis(range(rows, rows := rows + len(batch)))
+
+
 def write_answers(
-    project: Project, source: Path, out: Path, spelling: Spelling, encoding: str | None, sheet: str | None
+    project: Project, source: Path, out: Path, reading: Reading, extras: Extras = PLAIN
 ) -> tuple[str, int, Troubles]:
     """Return the version that answered, the number of rows, and their troubles.
 
     `out` may be replaced only while it is, to the byte, a file that this project wrote.
     """
     written = project.home / ".oyer" / "answers"
-    if not source.exists():
-        raise UserError(f"{source} does not exist. Check the path.")
+    batches = reading.batches(project, source)
     if out.is_dir():
         raise UserError(f"--out is {out}, which is a folder. Give a file's name.")
     if out.is_file() and out.stat().st_size and (out.samefile(source) or not (written / file_digest(out)).exists()):
@@ -38,14 +61,10 @@ def write_answers(
     with open_registry(project) as registry:
         model = Registered(project, registry, registry.version("champion"))
     declared, troubles = project.declared, Counter[tuple[str, str]]()
-    usual = declared.encoding or project.read("data/clean/cleaning.json").get("train", {}).get("encoding")
-    layout = replace(layout_of(declared), encoding=encoding, sheet=sheet, likely_encoding=usual)
 
     def answers() -> Iterator[pd.DataFrame]:
-        rows = 0
-        for batch in stream_new_rows(declared, source, layout):
-            batch = batch.set_axis(range(rows, rows := rows + len(batch)))
-            found, more = model.respond(batch, source, spelling)
+        for batch in batches:
+            found, more = model.respond(batch, source, reading.spelling, extras)
             troubles.update(more)
             yield pd.concat([example_ids(batch, declared.id).rename(ID), found], axis=1)
 

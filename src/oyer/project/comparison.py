@@ -8,9 +8,8 @@ from typing import Annotated, Any
 import pandas as pd
 from pydantic import Field, PositiveInt
 
-from oyer.datasets.cleaning import Tables
+from oyer.datasets.cleaning import Tables, weights_of
 from oyer.datasets.declaration import Declaration
-from oyer.encoders.sets import prepare
 from oyer.evaluation.holdout import split_tables
 from oyer.evaluation.ranking import Ranking, rank_families
 from oyer.project import stages
@@ -107,7 +106,7 @@ def _partition(project: Project, declared: Declaration, tables: Tables) -> Itera
             "train": study.train[metric],
             "validation": study.cv[metric],
             "test": model.data.metric.score(
-                task, truth, predictor.answer(prepare(test, tables.schema, predictor.parts))
+                task, truth, predictor.answer(predictor.prepare(test)), weights_of(test, declared)
             ),
             "params": study.candidate.recipes[0].params,
             "trials": [trial.params | {"score": trial.race} for trial in study.trials],

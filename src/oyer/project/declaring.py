@@ -15,7 +15,7 @@ from oyer.evaluation.metrics import METRICS, canonical, metric_name
 from oyer.readers.layout import POSITIONS, numbered_header
 from oyer.readers.names import column_key, find_name, match_names
 from oyer.schema import kind_names
-from oyer.schema.cells import typed
+from oyer.schema.cells import as_typed, typed
 from oyer.schema.column import TaskKind
 from oyer.schema.labels import class_sizes
 from oyer.schema.schema import guess_kinds
@@ -35,6 +35,10 @@ COMMENTS = {
     "labels": "Spellings to replace in the target, as OLD: NEW. '' is no label.",
     "columns": f"{', '.join(kind_names())}.",
     "group": "A column whose rows stay together in every split; or one that puts the splits in time order.",
+    "weight": "A column that says how much each row counts.",
+    "costs": "As {TRUE: {ANSWER: cost}}. Any other mistake costs 1. With costs, the metric may be neg_cost.",
+    "monotone": "As {COLUMN: increasing or decreasing}: how the answer must go with a number.",
+    "subgroups": "Columns by which the report compares scores and rates.",
     "default_feature_sets": "Encoders, and unions of them joined by +.",
     "credit": "For the report and the model card.",
 }
@@ -58,6 +62,10 @@ class Choices:
     dates: str | None = None
     century: int | None = None
     relabel: Sequence[tuple[str, str]] = ()
+    weight: str | None = None
+    cost: Sequence[tuple[str, str, Any]] = ()
+    monotone: Sequence[tuple[str, str]] = ()
+    subgroup: Sequence[str] = ()
 
 
 def declare(train: Raw, chosen: Choices, plugins: Plugins) -> dict[str, Any]:
@@ -73,13 +81,20 @@ def declare(train: Raw, chosen: Choices, plugins: Plugins) -> dict[str, Any]:
             chosen.target, frame, where, " If the file has no header, give the target as `first` or `last`."
         )
     names = [name for name in frame if name != target]
-    group, time = (name and find_name(name, names, where) for name in (chosen.group, chosen.time))
+    group, time, weight = (n and find_name(n, names, where) for n in (chosen.group, chosen.time, chosen.weight))
     kinds = guess_kinds(frame[names]) | dict.fromkeys(match_names([ID], names).values(), "identifier")
     kinds |= {group: "identifier"} if group else {time: "number"} if time and kinds[time] == "identifier" else {}
-    kinds |= {find_name(name, names, where): kind for name, kind in chosen.kind}
+    kinds |= {find_name(name, names, where): kind for name, kind in chosen.kind} | (
+        {weight: "ignored"} if weight else {}
+    )
+    costs: dict[str, dict[str, Any]] = {}
+    for true, answer, cost in chosen.cost:
+        costs.setdefault(as_typed(true), {})[as_typed(answer)] = _number(cost)
     relabelled = dict.fromkeys(words_for_no_label(frame[target]), "") | dict(chosen.relabel)
     task = _task(frame[target], relabelled, chosen)
-    metric = chosen.metric and metric_name(chosen.metric, task, plugins.metrics)
+    metric = chosen.metric and metric_name(chosen.metric, task, plugins.metrics, costs)
+    if costs and not metric and task in ("binary", "multiclass"):
+        metric = "neg_cost"
     return {
         **(
             {"header": list(frame)}
@@ -97,10 +112,21 @@ def declare(train: Raw, chosen: Choices, plugins: Plugins) -> dict[str, Any]:
         "group": group,
         "time": time,
         "test_share": 0.2,
+        "weight": weight,
+        "costs": costs,
+        "monotone": {find_name(name, names, where): way for name, way in chosen.monotone},
+        "subgroups": [find_name(name, names, where) for name in chosen.subgroup],
         "default_feature_sets": default_feature_sets(kinds),
         "credit": "",
         "licence": "",
     }
+
+
+def _number(cost: Any) -> float:
+    try:
+        return float(cost)
+    except (TypeError, ValueError):
+        raise UserError(f"A cost is {quote(cost)}. Give the true class, the answer, and a number.") from None
 
 
 def _identifier(frame: pd.DataFrame, kinds: dict[str, str]) -> str | None:
@@ -119,7 +145,7 @@ def _task(values: pd.Series, relabelled: dict[str, str], chosen: Choices) -> Any
         return chosen.task
     if chosen.task is None and metric and "regression" in metric.tasks:
         return "regression"
-    task = guess_task(values, relabelled, classes_wanted=bool(chosen.task or metric))
+    task = guess_task(values, relabelled, classes_wanted=bool(chosen.task or metric or chosen.cost))
     if chosen.task == "binary" and task != "binary":
         raise UserError(f"--task is binary, but {quote(chosen.target)} has more than two classes. Use multiclass.")
     return "multiclass" if chosen.task == "multiclass" and task == "multilabel" else task

@@ -17,7 +17,7 @@ def trace(project: Project, number: str) -> tuple[str, bool]:
         version = registry.version(number)
         tags, aliases = registry.record(version), "".join(f" @{alias}" for alias in version.aliases)
         title = f"{project.declared.title} version {version.version}{aliases}"
-        if "oyer.origin" not in tags:
+        if "oyer.folds" not in tags:
             return f"{title} was registered by hand, and Oyer has no record of what it was made from.", False
         candidate = candidate_of(registry.folder(version))
         trials = registry.store.runs_by_keys(registry.store.experiment(registry.name), tags["oyer.trials"].split())
@@ -42,6 +42,7 @@ def trace(project: Project, number: str) -> tuple[str, bool]:
     for recipe, weight in zip(candidate.recipes, candidate.weights, strict=True):
         settings = ", ".join(f"{k}={v:.4g}" if isinstance(v, float) else f"{k}={v}" for k, v in recipe.params.items())
         lines.append(f"  {weight:.0%} {recipe.family} on {recipe.feature_set.name}: {settings}")
+    lines += ["It was then refitted on the test rows too."] if tags.get("oyer.rows") == "all" else []
     lines.append(align([["trial", run.info.run_id, run.info.run_name] for run in trials] + checks, 3))
     return "\n".join(lines), all(check[2] == "matches" for check in checks)
 

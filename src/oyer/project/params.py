@@ -13,13 +13,19 @@ class Drop(Settings):
     words: Names = ()
 
 
+class Register(Settings):
+    all_rows: bool = False
+
+
 class Params(Settings):
     dataset: str = "sample"
     source: str | None = None
     vectors: str | None = None
+    embeddings: str | None = None
     plugins: Names = ()
     seed: int = Field(0, ge=0, lt=2**31)
     drop: Drop = Drop()
     tune: TuneSettings = TuneSettings()
+    register_: Register = Field(Register(), alias="register")
     evaluate: EvaluateSettings = EvaluateSettings()
     report: ReportSettings = ReportSettings()

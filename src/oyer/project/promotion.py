@@ -1,30 +1,27 @@
 """Gathers the facts for the champion rule, and acts on its ruling."""
 
+import json
 import os
 import time
-from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from oyer.datasets.declaration import question
 from oyer.diagnosis.ablation import suspects_of
 from oyer.diagnosis.leaks import Suspect
 from oyer.errors import UserError, redact
 from oyer.evaluation.metrics import Answers
-from oyer.project import origin
+from oyer.evaluation.wording import metric_title, score_text
 from oyer.project.folder import Project
 from oyer.project.registering import Registrar
-from oyer.project.training import with_vectors
 from oyer.project.versions import Registered, candidate_of
 from oyer.schema.schema import Schema
 from oyer.search.champion import Holder, Ruling, Winner, margin, rule
-from oyer.search.records import REFITTED, Candidate, StudyResult, model_path
+from oyer.search.records import REFITTED, Candidate, StudyResult
 from oyer.search.refit import cross_validate, refit
-from oyer.search.runner import Runner
-from oyer.storage import digest, write_pickle
+from oyer.storage import digest
 from oyer.tracking.models import logged_model
 from oyer.tracking.registry import Champions, ModelVersion, Registry
 from oyer.tracking.store import KEY
@@ -67,8 +64,11 @@ class Promotion:
             self.registrar.result,
         )
 
-    def decide(self) -> tuple[Ruling, str]:
-        """The ruling, and a sentence about any refit. If another run crowns meanwhile, its champion is the holder."""
+    def decide(self) -> tuple[Ruling, float, str]:
+        """The ruling, the holder's score on these folds, and a sentence about any refit.
+
+        If another run crowns meanwhile, its champion is the holder.
+        """
         registry, result = self.registry, self.result
         is_experiment = "DVC_EXP_BASELINE_REV" in os.environ
         winner = Winner(self.number, result.winner.cv[result.metric], result.corrected, is_experiment=is_experiment)
@@ -85,7 +85,7 @@ class Promotion:
             if registry.crown(crowned, seen) if crowned else registry.champions() == seen:
                 if self.number not in (crowned, seen.holder):
                     registry.challenge(self.number)
-                return ruling, note
+                return ruling, holder.score if holder else np.nan, note
 
     def _pairing(self, key: str | None) -> str:
         return digest(self.result.winner.model, self.result.data_key, key)
@@ -99,9 +99,12 @@ class Promotion:
             try:
                 model = Registered(self.project, self.registry, version)
                 candidate = candidate_of(model.folder)
-                if dropped := self._dropped(model.schema):
-                    recorded = f"a cross-validated {tags['oyer.metric']} of {float(tags['oyer.cv']):.4f}"
-                    return replace(holder, dropped=dropped, recorded=recorded), ()
+                obeyed, wanted = json.loads(tags.get("oyer.monotone", "{}")), self.trainer.monotone
+                disobeys = tuple(n for n in wanted if n in model.schema.columns and obeyed.get(n) != wanted[n])
+                if (dropped := self._dropped(model.schema)) or disobeys:
+                    score_was = score_text(tags["oyer.metric"], float(tags["oyer.cv"]), 4)
+                    recorded = f"a cross-validated {metric_title(tags['oyer.metric'])} of {score_was}"
+                    return replace(holder, dropped=dropped, disobeys=disobeys, recorded=recorded), ()
                 facts = self.scored[pairing] = self._score(candidate, model.schema)
             except Exception as error:
                 return replace(holder, failure=redact(str(error) or type(error).__name__)), ()
@@ -124,15 +127,8 @@ class Promotion:
         suspects = (suspect for suspect in self._suspects if suspect.column in used.columns)
         return [s.column for s in suspects if not s.words or not set(s.words) <= set(used.dropped_words)]
 
-    def _runner(self, candidate: Candidate) -> AbstractContextManager[Runner]:
-        """The holder may need word vectors that the settings name, though this run's search did not."""
-        trainer, pairs = self.trainer, [(recipe.family, recipe.feature_set) for recipe in candidate.recipes]
-        if not trainer.vectors and self.project.params.vectors and any(found.needs_vectors for _, found in pairs):
-            trainer = with_vectors(trainer, self.project, origin.named_vectors(self.project))
-        return trainer.runner(trainer.data_for(candidate), pairs)
-
     def _score(self, candidate: Candidate, schema: Schema) -> dict[str, Any]:
-        with self._runner(candidate) as runner:
+        with self.registrar.runner(candidate) as runner:
             data, scored = runner.data, cross_validate(runner, candidate)[0]
         with np.load(self.project.models / "out-of-fold.npz") as stored:
             lead = margin(data.resampler(), Answers(stored["values"], stored["choices"]), Answers.join(scored.answers))
@@ -151,28 +147,14 @@ class Promotion:
             return None, ""
         try:
             candidate = candidate_of(self.registry.folder(version))
-            with self._runner(candidate) as runner:
-                scored, members = cross_validate(runner, candidate)
-                model = refit(runner, candidate, scored, members)
-            write_pickle(model_path(registrar.packager.workspace, model.key), model.predictor())
+            with self.registrar.runner(candidate) as runner:
+                model, scored = refit(runner, candidate)
+            registrar.keep(model)
             study = StudyResult(family=REFITTED, feature_set=f"version {version.version}", **model.record(scored))
             run = registrar.mirror.log_study(self.result, study, registrar.log_model, time.time())
             story = f"{tags['oyer.origin'].partition(',')[0]}, refitted from version {version.version}"
             number = registrar.register(run, study, {"oyer.origin": story, "oyer.trials": tags["oyer.trials"]})
         except UserError as error:
             return None, f"It could not be refitted to this data: {error}"
-        self.scored[self._pairing(model.key)] = self.scored[self._pairing(tags.get(KEY))]
+        self.scored[self._pairing(self.registry.version(number).tags[KEY])] = self.scored[self._pairing(tags.get(KEY))]
         return number, f"Refitted to this data, it is now version {number}."
-
-
-def question_of(project: Project, registry: Registry) -> str | None:
-    """What the champion predicts, if that can be known."""
-    if not (holder := registry.champions().holder) or not registry.is_whole(version := registry.version(holder)):
-        return None
-    if found := registry.record(version).get("oyer.question"):
-        return found
-    try:
-        task = Registered(project, registry, version).task
-    except UserError:
-        return None
-    return question(task.target, task.kind)

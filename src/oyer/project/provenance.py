@@ -1,5 +1,6 @@
 """The hashes and commit that tie a model to what it was made from, and to its project."""
 
+import json
 import subprocess
 from collections.abc import Mapping
 from pathlib import Path
@@ -38,7 +39,10 @@ def clean_hash(project: Project) -> str:
     return file_digest(project.clean / "train.parquet")[:16]
 
 
-def header_of(project: Project, declared: Declaration, tables: Tables, search_key: str) -> Header:
+def header_of(project: Project, declared: Declaration, tables: Tables, search_key: str, metric: str) -> Header:
+    from oyer.report.card import as_text
+    from oyer.report.summary import question_text
+
     edited = git(
         project.root, "--no-optional-locks", "status", "--porcelain", "-uno", "--", ".", ":!dvc.lock", ":!reports"
     )
@@ -49,9 +53,20 @@ def header_of(project: Project, declared: Declaration, tables: Tables, search_ke
         "oyer.uncommitted_edits": str(bool(edited)).lower(),
         "oyer.project": digest(str(project.home)),
     }
-    settings = project.params.tune.model_dump(exclude={"workers", "scheduler", "metric", "folds"})
-    params = {"dataset": declared.title, "seed": project.params.seed} | settings
-    return Header(declared, search_key, params, lineage, tables.schema.kinds, len(tables.splits["train"]))
+    params, tune, rows = project.params, project.params.tune, len(tables.splits["train"])
+    settings = tune.model_dump(exclude={"workers", "scheduler", "metric", "folds"})
+    settings |= {"feature_sets": project.feature_sets, "trials": tune.trials or "scheduled"}
+    settings |= params.model_dump(include={"seed", "source", "vectors", "embeddings", "plugins"})
+    settings |= {"drop.columns": params.drop.columns, "drop.words": params.drop.words, "dataset": declared.title}
+    about = f"{declared.title} predicts {question_text(tables.task)}. Oyer makes its runs and versions."
+    used = {key: _plain(value) for key, value in settings.items()}
+    return Header(declared, as_text(about), metric, search_key, used, lineage, tables.schema.kinds, rows)
+
+
+def _plain(value: object) -> str:
+    if isinstance(value, dict):
+        return json.dumps(value) if value else "none"
+    return (", ".join(value) if isinstance(value, tuple) else "" if value is None else str(value)) or "none"
 
 
 def owner_of(project: Project) -> "Owner":

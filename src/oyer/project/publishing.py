@@ -6,13 +6,15 @@ import pandas as pd
 
 from oyer.datasets.declaration import ID
 from oyer.datasets.reading import read_files
-from oyer.errors import UserError
+from oyer.errors import UserError, choices, quote
 from oyer.project.folder import Project
 from oyer.project.tables import raw_files, read_tables
-from oyer.project.versions import Registered
+from oyer.project.versions import Registered, open_registry
 from oyer.report.spreadsheet import write_csv
+from oyer.search.records import BASELINE, ENSEMBLE
 from oyer.storage import FORMAT, write_json
 from oyer.tracking.registry import Registry
+from oyer.tracking.store import if_present
 
 
 def eval_answers(project: Project, model: Registered) -> pd.DataFrame:
@@ -49,6 +51,31 @@ def publish(project: Project, registry: Registry, model: Registered, answers: pd
         write_json(folder / "champion.json", record | about)
 
 
+def promote(project: Project, name: str | None, pinned: bool) -> str:
+    """Crown a version, a study of the last run as FAMILY/FEATURE_SET, or with no name the champion before."""
+    if name and ("/" in name or name in (ENSEMBLE, BASELINE)):
+        name = _register_study(project, name)
+    with open_registry(project, writing=True) as registry:
+        return crown_by_hand(project, registry, name, pinned)
+
+
+def _register_study(project: Project, name: str) -> str:
+    from oyer.project.registering import registering
+
+    if not (runs := project.read("registry/run.json").get("studies")) or not (project.models / "search.json").exists():
+        raise UserError("There is no finished run to take a study from. Run `dvc repro`.")
+    with registering(project) as registrar:
+        result, wanted = registrar.result, name.replace("ridge_regression/", "logistic_regression/")
+        studies = {s.family: s for s in result.ranked if s.family in (ENSEMBLE, BASELINE)}
+        studies |= {f"{study.family}/{study.feature_set}": study for study in result.ranked}
+        if wanted not in studies:
+            raise UserError(f"The last run has no model for {quote(name)}. {choices(wanted, studies)}")
+        run = if_present(registrar.registry.client.get_run, runs.get(studies[wanted].name, "none"))
+        if not run or result.data_key != registrar.trainer.data([]).data_key or result.seed != project.params.seed:
+            raise UserError("The data, the seed or the store has changed since the last run. Run `dvc repro` first.")
+        return registrar.register(run, studies[wanted])
+
+
 def crown_by_hand(project: Project, registry: Registry, number: str | None, pinned: bool) -> str:
     """Make a version the champion or, with no number, the one before. It must first load and answer."""
     while True:
@@ -60,7 +87,7 @@ def crown_by_hand(project: Project, registry: Registry, number: str | None, pinn
         model = Registered(project, registry, registry.version(number or earlier[-1]))
         answers = eval_answers(project, model) if (project.clean / "eval.parquet").exists() else None
         if model.is_oyers:
-            model.respond(model.model.input_example, "Its own example")
+            model.respond(pd.DataFrame([dict.fromkeys(model.schema.inputs)]), "A row of gaps")
         if registry.crown(model.version, seen, pinned=pinned, history=None if number else earlier):
             publish(project, registry, model, answers)
             return model.version

@@ -15,8 +15,8 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
 from oyer.errors import UserError, listing
-from oyer.project import migrations
 from oyer.project.folder import RECORD
+from oyer.project.migrations.files import written_by_format_1
 from oyer.project.params import Params
 from oyer.storage import FORMAT, file_digest, package_path, read_json, replacing, write_json
 
@@ -80,7 +80,7 @@ def params_of(settings: Mapping[str, Any]) -> Params:
 
 def params_text(settings: Mapping[str, Any]) -> str:
     """Each value is written as the type that its key has, so that DVC reads the file as Oyer does."""
-    content = params_of(settings).model_dump()
+    content = params_of(settings).model_dump(by_alias=True)
     return _edited("params.yaml", {key: reduce(getitem, key.split("."), content) for key in settings})
 
 
@@ -110,9 +110,7 @@ def write_project(out: Path, given: Mapping[str, Content], name: str | None = No
     """
     check_folder(out)
     record = read_json(out / RECORD) if (out / RECORD).exists() else {"id": uuid.uuid4().hex, "name": name, "files": {}}
-    written = (
-        migrations.written_by_format_1(out, record["files"], given) if record.get("format") == 1 else record["files"]
-    )
+    written = written_by_format_1(out, record["files"], given) if record.get("format") == 1 else record["files"]
     files = {n: c.encode() if isinstance(c, str) else c if isinstance(c, Path) else c() for n, c in given.items()}
     new = {n: file_digest(c) if isinstance(c, Path) else hashlib.sha256(c).hexdigest() for n, c in files.items()}
     current = {name: file_digest(out / name) for name in files if (out / name).exists()}

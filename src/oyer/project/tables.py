@@ -10,6 +10,7 @@ from oyer.datasets.declaration import SPLITS, Declaration, File, Split
 from oyer.errors import UserError
 from oyer.project.folder import Project
 from oyer.schema.column import Column
+from oyer.schema.costs import with_costs
 from oyer.schema.schema import Schema
 from oyer.schema.task import Task
 from oyer.storage import FORMAT, digest, read_json, replacing, write_json
@@ -52,7 +53,8 @@ def read_tables(project: Project, *splits: Split) -> tuple[Declaration, Tables]:
     columns = learned or {name: {"kind": kind} for name, kind in declared.features.items()}
     schema = Schema({name: Column.model_validate(found) for name, found in columns.items()}, declared.dropped_words)
     frames = {split: pd.read_parquet(project.clean / f"{split}.parquet") for split in splits}
-    tables = Tables(schema, Task(declared.task, declared.classes, declared.target, label_type), frames, {})
+    task = with_costs(Task(declared.task, declared.classes, declared.target, label_type), declared.costs)
+    tables = Tables(schema, task, frames, {})
     return declared, replace(tables, log=read_json(project.clean / "cleaning.json")) if splits == SPLITS else tables
 
 

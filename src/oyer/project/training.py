@@ -1,18 +1,24 @@
 """A project's settings and tables as a Trainer."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import pandas as pd
 
-from oyer.datasets.cleaning import Tables
+from oyer.archive import loads
+from oyer.datasets.cleaning import Tables, weights_of
 from oyer.datasets.declaration import Declaration, File
 from oyer.datasets.download import download
 from oyer.encoders.rows import Vectors
 from oyer.encoders.sets import FeatureSets
+from oyer.errors import UserError
+from oyer.predictor.predictor import Predictor
 from oyer.project import origin
 from oyer.project.folder import Project
 from oyer.readers.vectors import read_vectors
+from oyer.search.monotone import signs_of
 from oyer.search.plugins import Plugins, load_plugins
+from oyer.search.records import model_path
 from oyer.search.trainer import Trainer
 
 
@@ -30,7 +36,17 @@ def make_trainer(
         project.params.seed,
         plugins,
         Vectors.of(vectors) if vectors is not None and len(vectors) else None,
+        weights_of(tables.splits["train"], declared),
+        signs_of(declared.monotone, tables.schema, tables.task, list(declared.columns)),
     )
+
+
+def read_predictor(project: Project, key: str | None, folder: Path | None = None) -> Predictor:
+    """One of the last search's models. It may hold code only if the project has plug-ins."""
+    if not (path := model_path(folder or project.models, key)).exists():
+        raise UserError(f"{path} is missing, or is from an earlier Oyer. Run `dvc repro`.")
+    predictor: Predictor = loads(path.read_bytes(), code=bool(project.params.plugins))
+    return predictor
 
 
 def with_vectors(trainer: Trainer, project: Project, file: File | None = None) -> Trainer:

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from oyer.archive import loads
+from oyer.datasets.declaration import question
 from oyer.errors import UserError
-from oyer.predictor.answering import Answering, Troubles
-from oyer.project import migrations
+from oyer.predictor.answering import PLAIN, Answering, Extras, Troubles
 from oyer.project.folder import Project
 from oyer.project.provenance import owner_of
 from oyer.schema.column import Spelling
@@ -22,6 +23,8 @@ from oyer.search.records import Candidate
 from oyer.tracking.loading import load_model, read_metadata
 from oyer.tracking.registry import ModelVersion, Registry
 from oyer.tracking.store import open_store
+
+PLUGINS = "oyer.plugins"
 
 
 @contextmanager
@@ -33,7 +36,22 @@ def open_registry(project: Project, *, writing: bool = False) -> Iterator[Regist
 def candidate_of(folder: Path) -> Candidate:
     if not (metadata := read_metadata(folder)):
         raise UserError("Oyer did not make it")
-    return Candidate.parse(json.loads(metadata["candidate"]), f"The description of the model in {folder}")
+    candidate = Candidate.parse(json.loads(metadata["candidate"]), f"The description of the model in {folder}")
+    if metadata["oyer_format"] == 1:
+        from oyer.project.migrations.models import format_1_candidate
+
+        return format_1_candidate(candidate)
+    return candidate
+
+
+def load_predictor(folder: Path, tags: Mapping[str, str]) -> Any:
+    """The model in the folder, or None if Oyer did not make it. Its tags in the registry say if it may hold code."""
+    stored = int(tags.get("oyer.format") or read_metadata(folder).get("oyer_format", 0))
+    if stored == 1:
+        from oyer.project.migrations.models import Format1Predictor
+
+        return Format1Predictor(folder)
+    return loads(next(folder.glob("data/*")).read_bytes(), code=PLUGINS in tags) if stored else None
 
 
 class Foreign(Answering):
@@ -46,8 +64,15 @@ class Foreign(Answering):
         self.model, self.schema, self.task = model, tables.schema, Task(tables.task.kind, (), tables.task.target)
 
     def respond(
-        self, records: pd.DataFrame, where: object, spelling: Spelling | None = None
+        self,
+        records: pd.DataFrame,
+        where: object,
+        spelling: Spelling | None = None,
+        extras: Extras = PLAIN,
+        strict: bool = False,
     ) -> tuple[pd.DataFrame, Troubles]:
+        if extras:
+            raise UserError("Oyer did not make this version, so it has no reasons or intervals.")
         table = self.schema.respelt(spelling or Spelling()).read(records, where)[0]
         try:
             found = self.model.predict(table) if len(table) else []
@@ -59,28 +84,38 @@ class Foreign(Answering):
 
 
 class Registered(Answering):
-    """A version, as the server would load it. It runs its own copy of Oyer's code, with its own error class."""
+    """A version, ready to answer."""
 
     def __init__(self, project: Project, registry: Registry, version: ModelVersion) -> None:
-        self.version, self.folder = str(version.version), registry.folder(version)
-        stored = read_metadata(self.folder).get("oyer_format")
+        self.version, self.folder, self.tags = str(version.version), registry.folder(version), registry.record(version)
         try:
-            self.model = load_model(self.folder)
+            own = load_predictor(self.folder, self.tags)
+            self._predictor: Any = own or Foreign(load_model(self.folder), project)
         except Exception as error:
             raise UserError(f"Version {self.version} does not load: {type(error).__name__}: {error}") from None
-        predictor = self.model.get_raw_model() if stored else Foreign(self.model, project)
-        self._predictor: Any = migrations.Format1Predictor(predictor) if stored == 1 else predictor
-        self.task = self._predictor.task
+        self.task, self.is_oyers = self._predictor.task, own is not None
         self.schema: Schema = self._predictor.schema
-        self.is_oyers = bool(stored)
 
     def respond(
-        self, records: pd.DataFrame, where: object, spelling: Spelling | None = None
+        self,
+        records: pd.DataFrame,
+        where: object,
+        spelling: Spelling | None = None,
+        extras: Extras = PLAIN,
+        strict: bool = False,
     ) -> tuple[pd.DataFrame, Troubles]:
-        try:
-            answers, troubles = self._predictor.respond(records, where, spelling)
-        except Exception as error:
-            if type(error).__name__ != UserError.__name__:
-                raise
-            raise UserError(str(error)) from None
+        answers, troubles = self._predictor.respond(records, where, spelling, extras, strict)
         return answers, troubles
+
+
+def question_of(project: Project, registry: Registry) -> str | None:
+    """What the champion predicts, if that can be known."""
+    if not (holder := registry.champions().holder) or not registry.is_whole(version := registry.version(holder)):
+        return None
+    if found := registry.record(version).get("oyer.question"):
+        return found
+    try:
+        task = Registered(project, registry, version).task
+    except UserError:
+        return None
+    return question(task.target, task.kind)

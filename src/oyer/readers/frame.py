@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
-import pyarrow as pa
-from pyarrow import compute, parquet
 
 from oyer.errors import UserError, quote
 from oyer.readers.limits import CELL, LIMITS, check_limit
@@ -37,8 +35,10 @@ def from_frame(frame: Any, where: object) -> pd.DataFrame:
 
 def as_parquet(frame: pd.DataFrame) -> bytes:
     """A file that reads as the frame does. Parquet needs one type in each column, so a mixed one becomes text."""
+    import pyarrow as pa
+    from pyarrow import parquet
 
-    def storable(values: pd.Series) -> pa.Array:
+    def storable(values: pd.Series) -> Any:
         if isinstance(values.dtype, pd.CategoricalDtype) and isinstance(
             values.dtype.categories.dtype, pd.IntervalDtype
         ):
@@ -60,17 +60,13 @@ def _spelt(cell: Any) -> str:
 
 
 def check_cells(values: pd.Series, where: object) -> None:
-    if values.dtype == object:
+    if values.dtype == object or getattr(values.dtype, "storage", None) == "python":
         longest = max((len(value) for value in values.array if isinstance(value, str)), default=0)
     else:
         is_text = isinstance(values.dtype, pd.StringDtype) and values.nbytes > LIMITS[CELL]
-        sizes = (
-            [compute.max(compute.binary_length(chunk)).as_py() or 0 for chunk in pa.chunked_array(values).chunks]
-            if is_text
-            else []
-        )
-        longest = int(values.str.len().max()) if max(sizes, default=0) > LIMITS[CELL] else 0
-    check_limit(CELL, longest, f"{where}, column {quote(values.name)},")
+        longest = int(values.str.len().fillna(0).max()) if is_text else 0
+    if longest > LIMITS[CELL]:
+        check_limit(CELL, longest, f"{where}, column {quote(values.name)},")
 
 
 def from_records(records: Sequence[dict[str, Any]], known: Sequence[str], where: object) -> pd.DataFrame:

@@ -3,7 +3,7 @@
 import io
 import re
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -13,7 +13,10 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from oyer.evaluation.wording import score_text
+
 BLUE, ORANGE, GREY = "#1f5f8b", "#c8641e", "#8a8f98"
+MOST_LABEL = 200
 STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",
     "svg.hashsalt": "oyer",
@@ -23,6 +26,7 @@ STYLE: dict[Any, Any] = {
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.formatter.useoffset": False,
+    "axes.formatter.limits": (-9, 12),
     "axes.prop_cycle": f"cycler(color={[BLUE, ORANGE, GREY]})",
     "legend.frameon": False,
 }
@@ -51,15 +55,22 @@ class Chart:
         self.svg = text.getvalue()
 
 
-def short(label: object, width: int = 24) -> str:
-    text = re.sub(r"[\x00-\x1f\ufffe\uffff]", " ", str(label))
-    return text if len(text) <= width else text[: width - 1] + "…"
+def wrapped(label: object, width: int = 24) -> str:
+    """On as many lines as it needs, broken after a space, an underscore or a plus."""
+    text = re.sub(r"[\x00-\x1f\ufffe\uffff]", " ", str(label))[:MOST_LABEL]
+    return "\n".join(line.strip() for line in re.findall(rf".{{1,{width}}}$|.{{1,{width}}}[ _+]|.{{{width}}}", text))
+
+
+def line_count(labels: Sequence[str]) -> int:
+    return max((label.count("\n") + 1 for label in labels), default=1)
 
 
 def bars(chart: Chart, labels: Sequence[object], values: Sequence[float], xlabel: str) -> Chart:
-    with chart.axes(0.8 + 0.22 * len(labels), xlabel=xlabel, ylim=(len(labels) - 0.4, -0.6)) as axes:
-        axes.barh(range(len(labels)), values, color=[BLUE if value >= 0 else ORANGE for value in values])
-        axes.set_yticks(range(len(labels)), [short(label, 28) for label in labels])
+    names = [wrapped(label, 28) for label in labels]
+    height = 0.8 + (0.07 + 0.15 * line_count(names)) * len(names)
+    with chart.axes(height, xlabel=wrapped(xlabel, 40), ylim=(len(names) - 0.4, -0.6)) as axes:
+        axes.barh(range(len(names)), values, color=BLUE)
+        axes.set_yticks(range(len(names)), names)
         axes.locator_params(axis="x", nbins=4)
     return chart
 
@@ -80,18 +91,21 @@ def lines(
     return chart
 
 
-def heat_map(chart: Chart, table: pd.DataFrame, cell: str = "{:.3f}", shade: pd.DataFrame | None = None) -> Chart:
+def heat_map(
+    chart: Chart, table: pd.DataFrame, cell: Callable[[float], str], shade: pd.DataFrame | None = None
+) -> Chart:
     """Darker is higher, by `shade` if it is given. A gap is left blank."""
     rows, columns = table.shape
     chart.wide = columns > 7
     values = table.to_numpy(dtype=float)
     depth = values if shade is None else shade.to_numpy(dtype=float)
     depth = (depth - np.nanmin(depth)) / (np.nanmax(depth) - np.nanmin(depth) or 1)
-    names = [short(name, 18) for name in table.columns]
-    slanted = max(map(len, names)) * columns > (100 if chart.wide else 34)
-    height = 0.9 + rows * (0.26 if rows > 10 else 0.42) + slanted * 0.05 * max(map(len, names))
+    names, sides = [wrapped(name, 30) for name in table.columns], [wrapped(name, 22) for name in table.index]
+    longest = max(len(line) for name in names for line in name.split("\n"))
+    slanted = longest * columns > (100 if chart.wide else 34)
+    height = 0.9 + rows * max(0.26 if rows > 10 else 0.42, 0.16 * line_count(sides)) + slanted * 0.05 * longest
     with chart.axes(
-        height, xlabel=short(table.columns.name or "", 40), ylabel=short(table.index.name or "", 40)
+        height, xlabel=wrapped(table.columns.name or "", 40), ylabel=wrapped(table.index.name or "", 24)
     ) as axes:
         axes.pcolormesh(
             np.ma.masked_invalid(depth), cmap="Blues", vmin=-0.15, vmax=1.1, edgecolors="white", linewidth=0.5
@@ -101,22 +115,23 @@ def heat_map(chart: Chart, table: pd.DataFrame, cell: str = "{:.3f}", shade: pd.
             names,
             **({"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if slanted else {}),
         )
-        axes.set_yticks(np.arange(rows) + 0.5, [short(name, 22) for name in table.index])
+        axes.set_yticks(np.arange(rows) + 0.5, sides)
         axes.invert_yaxis()
         axes.tick_params(length=0)
         axes.spines[:].set_visible(False)
         for row, column in zip(*np.nonzero(np.isfinite(values)), strict=True):
             colour = "white" if depth[row, column] > 0.55 else "black"
-            text = cell.format(values[row, column])
+            text = cell(values[row, column])
             axes.text(column + 0.5, row + 0.5, text, ha="center", va="center", color=colour, size=8, in_layout=False)
     return chart
 
 
-def score_format(scores: pd.DataFrame) -> str:
-    return "{:.3f}" if scores.abs().max(axis=None) < 10 else "{:.3g}"
+def score_map(chart: Chart, scores: pd.DataFrame, metric: str) -> Chart:
+    """Darker is better."""
+    return heat_map(chart, scores, lambda score: score_text(metric, score))
 
 
-def settings_map(chart: Chart, trials: pd.DataFrame, names: Sequence[str], how: str = "max") -> Chart:
+def settings_map(chart: Chart, trials: pd.DataFrame, names: Sequence[str], metric: str, how: str = "max") -> Chart:
     """Scores over one or two settings, with numbers in a few ranges. `trials` has a column for each, and `score`."""
     keys = []
     for name in names:
@@ -133,4 +148,4 @@ def settings_map(chart: Chart, trials: pd.DataFrame, names: Sequence[str], how: 
         keys.append(values)
     scores = trials["score"].groupby(keys, observed=True).agg(how)
     table = scores.unstack(0) if len(names) > 1 else scores.to_frame("").T
-    return heat_map(chart, table, score_format(table))
+    return score_map(chart, table, metric)

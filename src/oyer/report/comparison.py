@@ -1,13 +1,15 @@
 """A comparison study's figures, page and terminal summary."""
 
 import math
+from functools import partial
 
 import pandas as pd
 
-from oyer.evaluation.ranking import Ranking
-from oyer.report.charts import Chart, heat_map, score_format, settings_map
+from oyer.evaluation.ranking import SCORES, Ranking
+from oyer.evaluation.wording import family_title, metric_title, number, shown
+from oyer.report.charts import Chart, score_map, settings_map
 from oyer.report.page import render
-from oyer.report.summary import number
+from oyer.report.summary import settings_text
 from oyer.report.terminal import align
 
 
@@ -33,25 +35,32 @@ def format_comparison(ranking: Ranking) -> str:
 
 
 def comparison_figures(cells: pd.DataFrame, ranking: Ranking) -> dict[str, Chart]:
-    figures = {}
+    figures, metrics = {}, cells.groupby("dataset")["metric"].first()
     for dataset, means in ranking.means.groupby("dataset", sort=False):
         table = means.pivot_table("test", "family", "train_share").rename_axis(index=None, columns="share for training")
-        figures[f"scores_{dataset}"] = heat_map(Chart(str(dataset), "Mean test score."), table, score_format(table))
+        table = table.rename(index=partial(family_title, metric=metrics[dataset]))
+        chart = Chart(str(dataset), f"Mean {metric_title(metrics[dataset])} on the test rows. Darker is better.")
+        figures[f"scores_{dataset}"] = score_map(chart, table, metrics[dataset])
     for (dataset, family), found in cells.groupby(["dataset", "family"], sort=False):
         trials = (
             pd.DataFrame([trial for tried in found["trials"] for trial in tried]).dropna(subset="score").dropna(axis=1)
         )
         if names := list(trials.columns.drop("score"))[:2]:
-            chart = Chart(f"{family} on {dataset}", "Mean validation score of the trials in each range.")
-            figures[f"settings_{dataset}_{family}"] = settings_map(chart, trials, names, "mean")
+            chart = Chart(f"{family} on {dataset}", f"Mean validation {metric_title(metrics[dataset])} in each range.")
+            figures[f"settings_{dataset}_{family}"] = settings_map(chart, trials, names, metrics[dataset], "mean")
     return figures
 
 
 def render_comparison(name: str, cells: pd.DataFrame, ranking: Ranking, figures: dict[str, Chart]) -> str:
-    def chosen(params: dict[str, object]) -> str:
-        return ", ".join(f"{k} {v:.3g}" if isinstance(v, float) else f"{k} {v}" for k, v in params.items())
-
     keys = ["dataset", "train_share", "family"]
-    settings = cells.groupby(keys)["params"].agg(lambda repeats: "; ".join(map(chosen, repeats))).reset_index()
-    rows = ranking.means.merge(settings, on=keys).to_dict("records")
+    settings = cells.groupby(keys).agg(
+        params=("params", lambda repeats: "; ".join(map(settings_text, repeats))), metric=("metric", "first")
+    )
+    rows = [
+        row
+        | {score: shown(row["metric"], row[score]) for score in SCORES}
+        | {"family": family_title(row["family"], row["metric"]), "metric": metric_title(row["metric"])}
+        | {"train_share": f"{row['train_share']:.0%}"}
+        for row in ranking.means.merge(settings.reset_index(), on=keys).to_dict("records")
+    ]
     return render("comparison.html", title=name, conclusion=conclusion(ranking), rows=rows, figures=figures)

@@ -56,7 +56,8 @@ def format_decisions(declared: Declaration, tables: Tables, feature_sets: tuple[
     lines.append("Rows: " + ", ".join(f"{len(frame):,} {split}" for split, frame in tables.splits.items()))
     described = {}
     for name, kind in (declared.columns | tables.schema.kinds).items():
-        role = {declared.id: "becomes example_id", declared.group: "the group"}.get(name, "not used")
+        roles = {declared.id: "becomes example_id", declared.group: "the group", declared.weight: "the weight"}
+        role = roles.get(name, "not used")
         described[name] = ", ".join([kind, *(_details(columns[name]) if name in columns else [role])])
     # Of many columns, those that have something to say are never left out.
     plain = [name for name, text in described.items() if "," not in text][MOST_PRINTED:]

@@ -2,6 +2,7 @@
 
 import time
 
+from oyer.evaluation.wording import metric_title, score_text
 from oyer.search.study import Study
 
 INTERVAL = 4
@@ -20,5 +21,6 @@ class Progress:
         trials, begun = sum(len(study.trials) for study in studies), sum(bool(study.trials) for study in studies)
         print(
             f"{self.shown - self.started:5.0f} s {trials:4} trials in {begun}/{len(studies)} studies; "
-            f"best {self.metric} {best.scored.mean:.4f}: {leader.family_name} on {leader.feature_set.name}"
+            f"best {metric_title(self.metric)} {score_text(self.metric, best.scored.mean, 4)}: "
+            f"{leader.family_name} on {leader.feature_set.name}"
         )

@@ -4,30 +4,47 @@ from dataclasses import dataclass
 from typing import Any
 
 from oyer.datasets.declaration import About
-from oyer.errors import listing
+from oyer.encoders.sets import get_encoder
+from oyer.errors import listing, quote
+from oyer.evaluation.wording import family_title, interval_text, is_error, metric_title, number, score_text
 from oyer.schema.task import Task
-from oyer.search.records import BASELINE, Candidate, SearchResult
+from oyer.search.records import BASELINE, ENSEMBLE, Candidate, SearchResult, StudyResult
+
+NEAREST_RIVALS, MOST_NAMED_COLUMNS = 3, 5
+ALL_ROWS = "All scores describe a fit to the training rows alone. This version was then refitted on the test rows too."
 
 
-def number(value: float | None) -> str:
-    if value is None or value != value:
-        return "undefined"
-    return f"{value:z.3f}" if abs(value) < 100 else f"{value:,.0f}"
+def model_title(family: str, feature_set: str, metric: str) -> str:
+    return family if family in (BASELINE, ENSEMBLE) else f"{family_title(family, metric)} on {feature_set}"
 
 
-def describe(candidate: Candidate) -> str:
-    names = [f"{recipe.family} on {recipe.feature_set.name}" for recipe in candidate.recipes]
-    if len(names) == 1:
-        return "the baseline" if candidate.recipes[0].family == BASELINE else names[0]
-    weighted = [f"{name} ({weight:.0%})" for name, weight in zip(names, candidate.weights, strict=True)]
-    return f"an ensemble of {', '.join(weighted[:-1])} and {weighted[-1]}"
+def describe(candidate: Candidate, metric: str) -> str:
+    shares: dict[str, float] = {}
+    for recipe, weight in zip(candidate.recipes, candidate.weights, strict=True):
+        name = model_title(recipe.family, recipe.feature_set.name, metric)
+        shares[name] = shares.get(name, 0) + weight
+    if len(candidate.recipes) == 1:
+        return "the baseline" if BASELINE in shares else next(iter(shares))
+    named = [f"{name} ({share:.0%})" for name, share in sorted(shares.items(), key=lambda pair: -pair[1])]
+    return f"an ensemble of {len(candidate.recipes)} models: {', '.join(named)}"
+
+
+def settings_text(params: dict[str, Any]) -> str:
+    return ", ".join(f"{k} {v:.3g}" if isinstance(v, float) else f"{k} {v}" for k, v in params.items())
+
+
+def question_text(task: Task) -> str:
+    if task.kind == "binary":
+        return f"whether {quote(task.target)} is {quote(task.classes[1])} or {quote(task.classes[0])}"
+    counted = {"multiclass": "one of {} classes", "multilabel": "any of {} labels", "regression": "a number"}
+    return f"{quote(task.target)} ({counted[task.kind].format(len(task.classes))})"
 
 
 @dataclass(frozen=True)
 class Summary:
     """`version` is the registered version of this run's winner, and `champion` that of the alias.
 
-    `kinds` has the columns that the models saw, and `left_out` the others.
+    `kinds` has the columns that the models saw, and `left_out` the others. `reason` is the champion rule's.
     """
 
     about: About
@@ -40,49 +57,67 @@ class Summary:
     findings: list[dict[str, Any]]
     version: str
     champion: str
+    reason: str = ""
+    all_rows: bool = False
+
+    def name(self, study: StudyResult) -> str:
+        return model_title(study.family, study.feature_set, self.result.metric)
+
+    @property
+    def glossary(self) -> dict[str, str]:
+        """What each encoder that was tried makes of the columns."""
+        recipes = (recipe for study in self.result.ranked if study.candidate for recipe in study.candidate.recipes)
+        names = dict.fromkeys(part.encoder for recipe in recipes for part in recipe.feature_set.parts)
+        return {name: get_encoder(name).about for name in names}
+
+    @property
+    def rivals(self) -> list[StudyResult]:
+        return [study for study in self.result.ranked[1:] if study.family != BASELINE][:NEAREST_RIVALS]
 
     def sentences(self) -> list[str]:
         """The answer, with the worst news first."""
-        winner = self.result.winner
+        winner, baseline = self.result.winner, self.evaluation["studies"][BASELINE]
         assert winner.candidate
-        found = [f"The best model for {self.about.title} is {describe(winner.candidate)}.", *self.scores()]
-        if winner.name == BASELINE or not self._beats_the_baseline():
+        leading = [name for row in self.evaluation["columns"] for name in row["columns"]]
+        used = dict.fromkeys([*leading, *winner.candidate.columns])
+        source = f", from {listing(used, MOST_NAMED_COLUMNS)}" if used else ""
+        found = [
+            f"{self.about.title} predicts {question_text(self.task)}{source}.",
+            f"The best model is {describe(winner.candidate, self.result.metric)}.",
+            *self.scores(),
+        ]
+        if winner.name == BASELINE or baseline["ties"] or baseline["lead"] < 0:
             warning = "No model is shown to be better than the baseline, which gives every row the same answer."
             if self.left_out:
                 warning += f" No model saw {listing(self.left_out)}: if one of those matters, change its kind."
             found.insert(0, warning)
         if self.version == self.champion:
             return [*found, f"It is version {self.version}, the champion."]
-        return [
-            *found,
-            f"It is version {self.version}. Version {self.champion} is the champion, and wrote the predictions.",
-        ]
-
-    def _beats_the_baseline(self) -> bool:
-        """This comparison is planned, so its p needs no correction for the others."""
-        winner, baseline = (self.evaluation["studies"][name] for name in (self.result.winner.name, BASELINE))
-        scores = [test["scores"][self.result.metric] for test in (winner, baseline)]
-        return bool(baseline["p"] < self.evaluation["alpha"] and scores[0] > scores[1])
+        holder = f"Version {self.champion} is the champion, and wrote the predictions."
+        return [*found, f"It is version {self.version}. {holder}"]
 
     def scores(self) -> list[str]:
         result, metric, tests = self.result, self.result.metric, self.evaluation["studies"]
-        winner, rivals = result.winner, [study.name for study in result.ranked[1:]]
-        low, high = tests[winner.name]["interval"]
+        winner, rows, score = result.winner, self.metrics["rows"]["test"], self.metrics["test"][metric]
+        (low, high), baseline = tests[winner.name]["interval"], tests[BASELINE]["scores"][metric]
         found = [
-            f"Its {metric} on {self.metrics['rows']['test']:,} test rows is {number(self.metrics['test'][metric])} "
-            f"(95% interval {number(low)} to {number(high)}), "
-            f"against {number(tests[BASELINE]['scores'][metric])} for the baseline.",
-            f"Cross-validation gave {number(winner.cv[metric])}, or {number(result.corrected)} "
+            f"Its {metric_title(metric)} on {rows:,} test rows is {score_text(metric, score)} (95% interval "
+            f"{interval_text(metric, (low, high))}), against {score_text(metric, baseline)} for the baseline.",
+            f"Cross-validation gave {score_text(metric, winner.cv[metric])}, or {score_text(metric, result.corrected)} "
             "after correcting for picking the best of many.",
         ]
-        ties = [name for name in rivals if tests[name]["ties"]]
-        if ties:
-            found.append(
-                f"The test rows cannot tell it from {len(ties)} of its {len(rivals)} rivals, led by {ties[0]}."
-            )
-        scores = {name: tests[name]["scores"][metric] for name in [winner.name, *rivals]}
-        if better := [name for name in rivals if name not in ties and scores[name] > scores[winner.name]]:
-            found.append(f"On the test rows {better[0]} does clearly better, but test scores choose nothing.")
-        elif rivals and not ties:
-            found.append("It beats every rival by more than chance.")
-        return found
+        is_known = None not in (low, high, score, baseline) and rows >= 30
+        if not is_known or (rows < 1000 and high - low > abs(score - baseline) / 2):
+            found.append("The test set is too small to pin that score down: trust cross-validation more.")
+        found += [f"Against the nearest rival, {self.name(r)}, it is {self.lead_text(r)}." for r in self.rivals[:1]]
+        return found + [ALL_ROWS] * self.all_rows
+
+    def lead_text(self, rival: StudyResult) -> str:
+        test = self.evaluation["studies"][rival.name]
+        if None in (test["lead"], *test["lead_interval"]):
+            return "not measurably different"
+        sign = -1 if test["lead"] < 0 else 1
+        way = "lower" if is_error(self.result.metric) == (sign > 0) else "higher"
+        ends = " to ".join(number(end, 2) for end in sorted(sign * end for end in test["lead_interval"]))
+        verdict = "which may be chance" if test["ties"] else "a real lead" if sign > 0 else "so it is really behind"
+        return f"{number(abs(test['lead']), 2)} {way} ({1 - self.evaluation['alpha']:.0%} interval {ends}), {verdict}"

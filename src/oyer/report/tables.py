@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from oyer.diagnosis.breakdown import Table
+from oyer.diagnosis.tested import Table
 from oyer.report.spreadsheet import write_csv
 from oyer.search.records import BASELINE, SearchResult
 
@@ -23,7 +23,7 @@ PLOTS = {
 
 
 def leaderboard(result: SearchResult, tests: dict[str, Any] | None, title: str) -> pd.DataFrame:
-    """Best first by cross-validation; then the studies that gave no model, with the reason."""
+    """The winner, the rest by cross-validation, and then the studies that gave no model, with the reason."""
     rows, metric = [], result.metric
     for study in result.studies:
         failed = sum(trial.state == "failed" for trial in study.trials)
@@ -38,7 +38,7 @@ def leaderboard(result: SearchResult, tests: dict[str, Any] | None, title: str) 
             row |= dict(zip(("test_low", "test_high"), test["interval"], strict=True))
             row |= {"p": test["p"], "p_holm": test["p_holm"], "ties_winner": test["ties"]}
         rows.append(row)
-    return pd.DataFrame(rows, columns=COLUMNS).round(6)
+    return pd.DataFrame(rows, columns=COLUMNS).map(lambda v: float(f"{v:.7g}") if isinstance(v, float) else v)
 
 
 def history(result: SearchResult) -> Table:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from oyer.errors import UserError
+from oyer.evaluation.wording import family_title, metric_title, score_text
 
 SCORES = ("cv_mean", "cv_std", "train", "test")
 
@@ -30,12 +31,14 @@ def format_leaderboard(path: Path) -> str:
     with existing(path).open(encoding="utf-8", newline="") as file:
         studies = list(csv.DictReader(file))
     table = [["family", "feature set", "cv mean", "cv std", "train", "test", "trials", "seconds", ""]]
+    metric = studies[0]["metric"]
     notes: dict[tuple[str, str], list[str]] = {}
     for row in studies:
         if row["state"] == "complete":
-            scores = [f"{float(row[name] or 'nan'):.4f}" for name in SCORES]
+            scores = [score_text(metric if name != "cv_std" else "", float(row[name] or "nan"), 4) for name in SCORES]
             mark = "winner" if row is studies[0] else "ties" if row["ties_winner"] == "True" else ""
-            table.append([row["family"], row["feature_set"], *scores, row["trials"], row["seconds"], mark])
+            family = family_title(row["family"], metric)
+            table.append([family, row["feature_set"], *scores, row["trials"], row["seconds"], mark])
         if row["note"]:
             state = "Note" if row["state"] == "complete" else row["state"].capitalize()
             notes.setdefault((state, row["note"]), []).append(f"{row['family']} on {row['feature_set']}")
@@ -43,7 +46,7 @@ def format_leaderboard(path: Path) -> str:
         textwrap.fill(f"{state} ({note}): {', '.join(names)}", 110, subsequent_indent="  ")
         for (state, note), names in notes.items()
     ]
-    return "\n".join([f"\n{studies[0]['dataset']}: {studies[0]['metric']}", align(table, 2), *lines])
+    return "\n".join([f"\n{studies[0]['dataset']}: {metric_title(metric)}", align(table, 2), *lines])
 
 
 def format_summary(sentences: list[str], findings: list[dict[str, Any]], epilogue: str) -> str:

@@ -41,8 +41,15 @@ def plain(value: Any) -> str | None:
     return None if (text := folded(value)) in MISSING else text
 
 
+def is_long_arrow(values: pd.Series) -> bool:
+    """Whether Arrow holds these strings, and they are enough to repay its calls. A served model has no Arrow."""
+    return len(values) > 50 and isinstance(values.dtype, pd.StringDtype) and values.dtype.storage == "pyarrow"
+
+
 def distinct(values: pd.Series) -> tuple[np.ndarray, list[Any]]:
     """Each row's code, and the value of each code. Code -1 is a gap."""
+    if len(values) == 1 and isinstance(cell := values.array[0], str):
+        return np.zeros(1, dtype=int), [cell]
     if values.dtype == object:
         # Collections cannot be hashed, and True would hash like 1.
         cells = [as_typed(v) if isinstance(v, (*COLLECTIONS, bool, dict)) else v for v in values.array]
@@ -53,7 +60,7 @@ def distinct(values: pd.Series) -> tuple[np.ndarray, list[Any]]:
 
 def typed(values: pd.Series) -> pd.Series:
     """The cells as the text that was typed, with "" for a gap."""
-    if isinstance(values.dtype, pd.StringDtype):
+    if is_long_arrow(values):
         return values.astype("str").fillna("").str.strip()
     codes, uniques = distinct(values)
     return pd.Series(pd.array([*map(as_typed, uniques), ""], dtype="str").take(codes), index=values.index)

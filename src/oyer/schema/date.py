@@ -6,10 +6,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-from pyarrow import compute
 
-from oyer.schema.cells import plain, typed
+from oyer.schema.cells import is_long_arrow, plain, typed
 from oyer.schema.column import Column
 from oyer.schema.kind import AmbiguousError, Kind, Parsed, Sample, settled
 
@@ -21,6 +19,8 @@ MONTH_ONLY = re.compile(r"(?P<year>[12]\d{3})[/-](?P<month>0[1-9]|1[0-2])|(?P<of
 WORDED = re.compile(rf"(?:[a-z]{{3,9}},? )?(?P<day>{DAY}[ ./-]*{MONTH}|{MONTH}(?:[ /-]{DAY})??),?[ /-]{YEAR}{CLOCK}")
 # A spreadsheet's count of days, for 1927 to 2064. A column of them is a date only if its name says so.
 SERIAL, DATE_NAME = re.compile(r"[1-5]\d{4}(\.\d+)?"), re.compile(r"\b(date|datum|day|dob|birthday|timestamp)\b")
+# What comes before a time's minutes, if the cell has a time.
+BEGINNING = r"(?si)^(?P<day>.*?)(?:(?:t|,?\s+|,? at )(?P<hour>\d\d?:))?$"
 USUAL_CENTURY, SOME_DAY = 1950, "2000-01-01"
 
 
@@ -53,22 +53,36 @@ def _spelt_out(text: str, column: Column) -> str:
     return f"{year:04}-{int(number):02}-{int(day):02}" if int(number) <= 12 else ""
 
 
-def _days_and_clocks(cells: pa.ChunkedArray) -> tuple[pa.ChunkedArray, pa.ChunkedArray]:
-    """Each cell's day, and its time or "". A million moments have few of either, so each is parsed only once."""
-    if not compute.any(compute.match_substring(cells, ":")).as_py():
-        return cells, pa.chunked_array([pa.DictionaryArray.from_arrays(np.zeros(len(cells), dtype=np.int32), [""])])
+def _days_and_clocks(cells: pd.Series) -> list[tuple[np.ndarray, list[str]]]:
+    """Codes and their texts, for each cell's day and for its time or "". A million moments have few of either."""
+    if not is_long_arrow(cells):
+        cut = [
+            (re.match(BEGINNING, start + colon), end)
+            for start, colon, end in (c.partition(":") for c in cells.tolist())
+        ]
+        pairs = [(match["day"], (match["hour"] or "") + end) for match, end in cut if match]
+        return [(np.arange(len(cells)), [pair[side] for pair in pairs]) for side in (0, 1)]
+    import pyarrow as pa
+    from pyarrow import compute
+
+    def joined(*texts: Any) -> Any:
+        parts = (pa.scalar(text, pa.large_string()) if isinstance(text, str) else text for text in [*texts, ""])
+        return compute.binary_join_element_wise(*parts)
+
+    def coded(texts: Any) -> tuple[np.ndarray, list[str]]:
+        found = pa.chunked_array([texts] if isinstance(texts, pa.Array) else texts).dictionary_encode().combine_chunks()
+        return found.indices.to_numpy(), found.dictionary.to_pylist()
+
+    if not compute.any(compute.match_substring(texts := pa.chunked_array(cells), ":")).as_py():
+        return [coded(texts), (np.zeros(len(cells), dtype=int), [""])]
     # The cells are cut after their first colon, so that the slow pattern meets only their distinct beginnings.
-    marked = compute.replace_substring(cells, ":", ":\0", max_replacements=1)
-    parts = compute.split_pattern(_joined(marked, "\0"), "\0", max_splits=2)
+    parts = compute.split_pattern(
+        joined(compute.replace_substring(texts, ":", ":\0", max_replacements=1), "\0"), "\0", max_splits=2
+    )
     starts, ends = compute.list_element(parts, 0).dictionary_encode().combine_chunks(), compute.list_element(parts, 1)
-    found = compute.extract_regex(starts.dictionary, r"(?si)^(?P<day>.*?)(?:(?:t|,?\s+|,? at )(?P<hour>\d\d?:))?$")
+    found = compute.extract_regex(starts.dictionary, BEGINNING)
     days = found.field("day").dictionary_encode().take(starts.indices)
-    return pa.chunked_array([days]), _joined(found.field("hour").take(starts.indices), ends)
-
-
-def _joined(*texts: Any) -> pa.ChunkedArray:
-    parts = (pa.scalar(text, pa.large_string()) if isinstance(text, str) else text for text in [*texts, ""])
-    return compute.binary_join_element_wise(*parts)
+    return [coded(days), coded(joined(found.field("hour").take(starts.indices), ends))]
 
 
 def parse(values: pd.Series, column: Column) -> Parsed:
@@ -76,14 +90,11 @@ def parse(values: pd.Series, column: Column) -> Parsed:
         moments = pd.DatetimeIndex(values)
         return Parsed((moments.tz_convert(None) if moments.tz else moments).as_unit("us").to_numpy())
     cells = typed(values)
-    days, clocks = (found.dictionary_encode().combine_chunks() for found in _days_and_clocks(pa.chunked_array(cells)))
-    texts = list(map(plain, days.dictionary.to_pylist()))
+    (days, written), (clocks, times) = _days_and_clocks(cells)
+    texts = list(map(plain, written))
     # Nanoseconds would narrow the range of years for every other cell.
-    times = compute.replace_substring_regex(compute.utf8_upper(clocks.dictionary), r"(\.\d{6})\d+", r"\1")
-    spelt = [
-        *(_spelt_out(text or "", column) for text in texts),
-        *(f"{SOME_DAY} {time}".strip() for time in times.to_pylist()),
-    ]
+    times = [re.sub(r"(\.\d{6})\d+", r"\1", time) if "." in time else time for time in times]
+    spelt = [*(_spelt_out(text or "", column) for text in texts), *(f"{SOME_DAY} {t.upper()}".strip() for t in times)]
     found = (
         pd.to_datetime(spelt, format="mixed", utc=True, errors="coerce", cache=False)
         .tz_convert(None)
@@ -92,9 +103,9 @@ def parse(values: pd.Series, column: Column) -> Parsed:
     )
     offsets = found[len(texts) :] - np.datetime64(SOME_DAY)
     offsets[abs(offsets) > np.timedelta64(2, "D")] = np.timedelta64("NaT", "us")
-    moments = found[days.indices.to_numpy()] + offsets[clocks.indices.to_numpy()]
-    lost = np.isnat(moments) & np.array([text is not None for text in texts], dtype=bool)[days.indices.to_numpy()]
-    return Parsed(moments, unreadable=Counter(cells[lost].tolist()))
+    moments = found[days] + offsets[clocks]
+    lost = np.isnat(moments) & np.array([text is not None for text in texts], dtype=bool)[days]
+    return Parsed(moments, unreadable=Counter(cells[lost].tolist() if lost.any() else ()))
 
 
 def _century(years: set[int]) -> int:

@@ -10,10 +10,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-from pyarrow import compute
 
-from oyer.schema.cells import plain
+from oyer.schema.cells import is_long_arrow, plain
 from oyer.schema.column import Column
 from oyer.schema.kind import AmbiguousError, Kind, Parsed, Sample, parse_distinct, settled
 
@@ -70,14 +68,15 @@ def read_number(value: Any, column: Column) -> float | None:
 def parse(values: pd.Series, column: Column) -> Parsed:
     if pd.api.types.is_numeric_dtype(values.dtype):
         return Parsed(values.to_numpy(dtype=float, na_value=np.nan))
-    if isinstance(values.dtype, pd.StringDtype):
-        numbers, rest = _plain_numbers(pa.chunked_array(values), column.decimal or ".")
+    if is_long_arrow(values):
+        numbers, rest = _plain_numbers(values, column.decimal or ".")
     else:
         numbers, rest = np.full(len(values), np.nan), np.ones(len(values), dtype=bool)
     if not rest.any():
         return Parsed(numbers)
-    parsed = parse_distinct(values[rest], lambda value: read_number(value, column), "float64")
+    parsed = parse_distinct(values if rest.all() else values[rest], lambda value: read_number(value, column), "float64")
     numbers[rest], parsed.values = parsed.values, numbers
+    parsed.changed = Counter({pair: n for pair, n in parsed.changed.items() if not _is_bare(pair[0], column)})
     for (cell, _), count in parsed.changed.items() if column.decimal else ():
         if (found := readings(plain(cell) or "")) and column.decimal not in found:
             parsed.odd[cell] = count
@@ -89,8 +88,17 @@ def parse(values: pd.Series, column: Column) -> Parsed:
     return parsed
 
 
-def _plain_numbers(cells: pa.ChunkedArray, mark: str) -> tuple[np.ndarray, np.ndarray]:
+def _is_bare(cell: str, column: Column) -> bool:
+    """Whether reading it changes nothing worth a note."""
+    return bool(re.fullmatch(rf"-?[0-9]+([{column.decimal or '.'}][0-9]+)?", cell))
+
+
+def _plain_numbers(values: pd.Series, mark: str) -> tuple[np.ndarray, np.ndarray]:
     """The cells that are bare digits and a decimal mark, cast by Arrow; and a flag for each of the others."""
+    import pyarrow as pa
+    from pyarrow import compute
+
+    cells = pa.chunked_array(values)
     numbers, rest, end = np.empty(len(cells)), np.zeros(len(cells), dtype=bool), 0
     for chunk in cells.chunks:
         rows, found = slice(end, end := end + len(chunk)), None

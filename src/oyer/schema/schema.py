@@ -26,6 +26,10 @@ MOST_UNREADABLE = 0.25
 THREADS, LEAST_THREADED_ROWS = 2, 50_000
 
 
+class UnreadableError(UserError):
+    """A column holds something else than its kind."""
+
+
 def guess_kinds(frame: pd.DataFrame) -> dict[str, str]:
     ranked = sorted(kind_names(), key=lambda name: get_kind(name).rank)
 
@@ -82,7 +86,7 @@ def parse_column(values: pd.Series, column: Column, where: object, strict: bool 
     lost = parsed.unreadable.total()
     if lost and not kind.lenient and (strict or lost > MOST_UNREADABLE * (pd.notna(parsed.values).sum() + lost)):
         order = f" that is {column.dates}" if column.kind == "date" and column.dates else ""
-        raise UserError(
+        raise UnreadableError(
             f"{where}, column {quote(name)}: cannot read {listing(parsed.unreadable, 3)} as a {column.kind}{order}. "
             "Correct the values or leave them empty, or change the column's kind or spelling."
         )

@@ -13,12 +13,16 @@ SEPARATOR = ";"
 
 @dataclass(frozen=True)
 class Task:
-    """In a binary task the positive class is the second. `label_type` is the type in which Python gave the labels."""
+    """In a binary task the positive class is the second. `label_type` is the type in which Python gave the labels.
+
+    `costs`, if the user gave any, has a row for each true class and a column for each answer.
+    """
 
     kind: TaskKind
     classes: tuple[str, ...] = ()
     target: str = "label"
     label_type: str = "str"
+    costs: tuple[tuple[float, ...], ...] = ()
 
     @property
     def typed_classes(self) -> list[Any]:

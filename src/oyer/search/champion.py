@@ -2,11 +2,13 @@
 
 import math
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 from oyer.errors import listing
 from oyer.evaluation.metrics import Answers
 from oyer.evaluation.resampling import Resampler
+from oyer.evaluation.wording import metric_title, number, score_text
 
 # The chance that a winner which is no better clears the margin, before its selection is allowed for.
 FALSE_PROMOTIONS = 0.1
@@ -30,11 +32,13 @@ class Holder:
     """`score` is on this run's folds, or NaN with the reason in `failure`. `margin` is what chance could add to a lead.
 
     `dropped` is what it needs and the project has dropped, and `recorded` its score when it was registered.
+    It `disobeys` the columns in which the project now wants the answer monotone.
     """
 
     version: str
     pinned: bool = False
     dropped: tuple[str, ...] = ()
+    disobeys: tuple[str, ...] = ()
     recorded: str = ""
     score: float = math.nan
     failure: str = ""
@@ -55,11 +59,12 @@ class Ruling:
 def margin(resampler: Resampler, winner: Answers, holder: Answers) -> float:
     """The lead in out-of-fold score that chance seldom gives one of two equally good models."""
     samples = min(1000, max(50, SAMPLED_CELLS // winner.values.size))
-    return resampler.widening(1 - FALSE_PROMOTIONS) * resampler.standard_error(winner, holder, samples)
+    return resampler.widening(1 - FALSE_PROMOTIONS) * resampler.standard_errors([winner, holder], samples)[1]
 
 
 def rule(winner: Winner, holder: Holder | None, metric: str) -> Ruling:
-    own = f"Its cross-validated {metric} is {winner.score:.4f}"
+    text = partial(score_text, metric, digits=4)
+    own = f"Its cross-validated {metric_title(metric)} is {text(winner.score)}"
     if holder is None:
         return Ruling("first", f"{own}, and there was no champion.")
     name = f"version {holder.version}"
@@ -72,13 +77,22 @@ def rule(winner: Winner, holder: Holder | None, metric: str) -> Ruling:
         if winner.is_experiment:
             return Ruling("ablation", f"{both}, which only this experiment drops.")
         return Ruling("dropped", f"{both}, which the project has dropped.")
+    if holder.disobeys:
+        both = (
+            f"{own}. Version {holder.version} had {holder.recorded}, and is not monotone in {listing(holder.disobeys)}"
+        )
+        if winner.is_experiment:
+            return Ruling("ablation", f"{both}, which only this experiment asks for.")
+        return Ruling("dropped", f"{both}, as the project now asks.")
     if math.isnan(holder.score):
         return Ruling(
             "unscored", f"{own}, but {name} could not be scored on these folds: {holder.failure.rstrip('.')}."
         )
-    both = f"{own}, or {winner.corrected:.4f} after allowing for its selection, against {holder.score:.4f} for {name}"
+    both = (
+        f"{own}, or {text(winner.corrected)} after allowing for its selection, against {text(holder.score)} for {name}"
+    )
     if winner.leaks and not holder.leaks:
         return Ruling("leak", f"{both}. But it uses {listing(winner.leaks)}, which the audit suspects of a leak.")
     if min(winner.corrected, winner.score) - holder.score > holder.margin:
         return Ruling("better", f"{both} on the same folds.")
-    return Ruling("not better", f"{both} on the same folds. It needed a lead of more than {holder.margin:.4f}.")
+    return Ruling("not better", f"{both} on the same folds. It needed a lead of more than {number(holder.margin, 4)}.")

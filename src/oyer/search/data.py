@@ -12,6 +12,7 @@ from oyer.evaluation.metrics import Metric, metrics_for
 from oyer.evaluation.resampling import Resampler
 from oyer.evaluation.splits import Fold, SplitPlan
 from oyer.families.family import Shape
+from oyer.predictor.typical import Typical
 from oyer.schema.schema import Schema
 from oyer.schema.task import Task
 from oyer.search.fingerprint import code_fingerprint
@@ -19,14 +20,19 @@ from oyer.search.fits import Fit
 from oyer.search.plugins import Plugins
 from oyer.storage import array_digest, digest
 
-MOST_TRAIN_SCORED = 50_000
+MOST_TRAIN_SCORED = 10_000
 MOST_RACE_ROWS = 25_000
 WIDE = 300
+LEAST_SKEW = 0.75
 
 
 @dataclass(frozen=True)
 class TrainingData:
-    """`column_keys` has a hash of each column's clean values, so a fit's key depends only on the columns it uses."""
+    """`column_keys` has a hash of each column's clean values, so a fit's key depends only on the columns it uses.
+
+    `monotone` has 1 or -1 for each column with which the answer may only rise, or fall. The rows are `is_shuffled`
+    unless groups or time split them.
+    """
 
     schema: Schema
     task: Task
@@ -39,11 +45,14 @@ class TrainingData:
     vectors: Vectors | None
     plugins: Plugins
     column_keys: Mapping[str, str]
+    monotone: Mapping[str, int]
+    is_shuffled: bool
 
     @property
     def metrics(self) -> dict[str, Metric]:
         """The built-in ones, and the search's own."""
-        return metrics_for(self.task.kind, {n: m for n, m in self.plugins.metrics.items() if n == self.metric_name})
+        own = {name: metric for name, metric in self.plugins.metrics.items() if name == self.metric_name}
+        return metrics_for(self.task.kind, own, self.task.costs)
 
     @cached_property
     def metric(self) -> Metric:
@@ -59,7 +68,14 @@ class TrainingData:
         widths = [(encoder, encoder.width(part, self.rows, self.vectors)) for encoder, part in encoders]
         wide = any(not encoder.tabular and width > WIDE for encoder, width in widths)
         columns = max(1, sum(width for _, width in widths))
-        return Shape(self.task.kind, len(self.y), len(self.task.classes), columns, wide, self.seed)
+        return Shape(self.task.kind, len(self.y), len(self.task.classes), columns, wide, self.seed, self._is_skewed)
+
+    @cached_property
+    def _is_skewed(self) -> bool:
+        if self.task.kind != "regression":
+            return False
+        centred = (values := self.y / (np.abs(self.y).max() or 1)) - values.mean()
+        return bool(np.mean(centred**3) > LEAST_SKEW * centred.std() ** 3)
 
     def split(self, split: int | None, most: int | None = None) -> Fold:
         """The rows to fit and the rows to score. A refit scores its own rows."""
@@ -83,7 +99,7 @@ class TrainingData:
     @cached_property
     def scoring_key(self) -> str:
         """What scores depend on beyond the fits. They compare only within one key."""
-        metric = self.metric_name, self.plugins.fingerprints.get(("METRICS", self.metric_name))
+        metric = self.metric_name, self.task.costs, self.plugins.fingerprints.get(("METRICS", self.metric_name))
         return digest(self.labels_key, self._splits_key, metric, code_fingerprint("search.search"))
 
     @cached_property
@@ -101,8 +117,22 @@ class TrainingData:
         parts = [part.model_dump(mode="json") for part in feature_set.parts]
         code = code_fingerprint("search.worker"), self.plugins.family_fingerprint(family)
         vectors = feature_set.needs_vectors and self._vectors_key
-        return digest(self.labels_key, data, vectors, self.seed, family, code, parts, rest)
+        return digest(
+            self.labels_key, data, vectors, self.seed, family, code, parts, self.constrained(feature_set), rest
+        )
+
+    def constrained(self, feature_set: FeatureSet) -> dict[str, int]:
+        return {name: sign for name, sign in self.monotone.items() if name in feature_set.columns}
+
+    @cached_property
+    def folder_key(self) -> str:
+        """Fits in another folder of the cache are of no use to any search on these labels with this seed and code."""
+        return digest(self.labels_key, self.seed, code_fingerprint("search.worker"))
+
+    @cached_property
+    def typical(self) -> Typical:
+        return Typical.fit(self.rows, self.task.flags(self.y))
 
     def fit_key(self, fit: Fit) -> str:
         recipe, split = fit.recipe, fit.split is not None and (self._splits_key, fit.split)
-        return self.key(recipe.family, recipe.feature_set, recipe.params, split, fit.rows, fit.score_train)
+        return self.key(recipe.family, recipe.feature_set, recipe.params, split, fit.rows, fit.score_train, fit.steps)

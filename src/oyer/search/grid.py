@@ -1,20 +1,21 @@
 """The pairs of family and feature set that the settings ask for, and why some cannot run."""
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import optuna
 
 from oyer.encoders.sets import FeatureSet, FeatureSets, UnavailableError
-from oyer.errors import UserError, choices, quote
+from oyer.errors import UserError, choices, listing, quote
 from oyer.families.family import Family, Shape
 from oyer.families.fixed import Fixed
 from oyer.search.data import TrainingData
 from oyer.search.memory import too_large
 from oyer.search.plugins import Plugins
 from oyer.search.records import BASELINE, StudyResult
-from oyer.search.settings import TuneSettings
+from oyer.search.settings import DEFAULT_FAMILIES, TuneSettings
+from oyer.search.space import ask_features
 from oyer.storage import digest
 
 NO_FEATURES = FeatureSet(name="none", parts=())
@@ -48,9 +49,9 @@ class Grid:
 
 
 def chosen_families(settings: TuneSettings, plugins: Plugins) -> list[str]:
-    """By default, the usual four and the user's own."""
+    """By default, the usual ones and the user's own."""
     names = plugins.family_names if "all" in settings.families else settings.families
-    names = [*names, *plugins.families] if names == TuneSettings().families else names
+    names = [*names, *plugins.families] if names in (DEFAULT_FAMILIES, DEFAULT_FAMILIES[:4]) else names
     for name in [*names, *settings.fixed]:
         plugins.family(name)
     return [name for name in dict.fromkeys(names) if name != BASELINE]
@@ -77,6 +78,8 @@ def obstacle(data: TrainingData, name: str, feature_set: FeatureSet) -> str | No
         return f"{name} does not do {data.task.kind}"
     if family.style == "counts" and feature_set.is_signed:
         return f"{name} needs counts, and {feature_set.name} can be negative"
+    if not family.monotone and (columns := data.constrained(feature_set)):
+        return f"it cannot be made monotone in {listing(columns)}"
     if data.vectors is None and feature_set.needs_vectors:
         return "there are no word vectors"
     return family.unsuited(data.shape(feature_set))
@@ -93,6 +96,7 @@ def check_fixed(name: str, family: Family, fixed: dict[str, Any], shapes: list[S
             try:
                 with warnings.catch_warnings(action="ignore"):
                     family.build(settings, shape)
+                    ask_features(settings, family, replace(shape, skewed=True), is_table=True)
             except (TypeError, ValueError) as error:
                 raise UserError(f"tune.fixed.{name} has a value that the family cannot take: {error}.") from None
             asked |= set(settings.params)

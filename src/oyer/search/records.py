@@ -50,7 +50,10 @@ class TrialRecord(Settings):
 
 
 class StudyResult(Settings):
-    """A study, or the ensemble. `model` is the key of its best model's file; a study with none has a `note`."""
+    """A study, or the ensemble. `model` is the key of its best model's file; a study with none has a `note`.
+
+    `lead_error` is the standard error of the winner's cross-validated lead over it.
+    """
 
     family: str
     feature_set: str
@@ -62,6 +65,7 @@ class StudyResult(Settings):
     candidate: Candidate | None = None
     fold_scores: tuple[Score, ...] = ()
     cv_std: Score = math.nan
+    lead_error: Score = math.nan
     cv: dict[str, Score] = {}
     train: dict[str, Score] = {}
     importance: dict[str, Score] = {}
@@ -82,7 +86,10 @@ class StudyResult(Settings):
 
 
 class SearchResult(Settings):
-    """`studies` has those with a model first, best first. `key` names what was asked of the search."""
+    """`studies` has those with a model first, best first. `key` names what was asked of the search.
+
+    `started` and `ended` are its times by the clock.
+    """
 
     format: int = FORMAT
     key: str
@@ -93,6 +100,8 @@ class SearchResult(Settings):
     folds: int
     seed: int
     corrected: Score
+    started: float = 0.0
+    ended: float = 0.0
     studies: tuple[StudyResult, ...]
 
     @classmethod
@@ -113,13 +122,15 @@ class SearchResult(Settings):
 
     def trials_behind(self, candidate: Candidate) -> list[str]:
         """The key of the trial that found each of the candidate's recipes."""
-        best = [
-            (s.candidate.recipes[0], s.trials[s.best_trial].key)
-            for s in self.ranked
-            if s.candidate and s.best_trial is not None
-        ]
-        return [key for recipe in candidate.recipes for found, key in best if found == recipe]
+        complete = [(s.family, s.feature_set, t) for s in self.studies for t in s.trials if t.state == "complete"]
+        found = (
+            next(
+                (t.key for *names, t in complete if [*names, t.params] == [r.family, r.feature_set.name, r.params]), ""
+            )
+            for r in candidate.recipes
+        )
+        return list(filter(None, found))
 
 
 def model_path(folder: Path, key: str | None) -> Path:
-    return folder / f"{key}.pkl.zst"
+    return folder / f"{key}.zip"

@@ -7,38 +7,47 @@ from typing import Any
 
 import numpy as np
 
+from oyer.archive import Code, loads
 from oyer.encoders.terms import Terms
 from oyer.errors import UserError
-from oyer.evaluation.calibration import Calibration, Decision
+from oyer.evaluation.calibration import Calibration, Decision, values_of
+from oyer.evaluation.metrics import Answers
+from oyer.predictor.intervals import Intervals
 from oyer.predictor.predictor import Member, Predictor
+from oyer.predictor.recall import Recall
 from oyer.schema.schema import Schema
 from oyer.search.data import TrainingData
+from oyer.search.errors import fit_intervals
 from oyer.search.fits import Fit, Outcome
-from oyer.search.records import Candidate, Recipe
+from oyer.search.records import Candidate
 from oyer.search.runner import Runner
 from oyer.search.scoring import OutOfFold, Scored, every_score, score_blend, scores_on
-from oyer.storage import digest, unpack
+from oyer.storage import digest
 
 
 @dataclass(frozen=True)
 class Refit:
-    recipe: Recipe
+    fit: Fit
     outcome: Outcome
     calibration: Calibration
 
 
 @dataclass(frozen=True)
 class FinalModel:
-    """Refitted recipes with their weights. The models stay packed until the predictor is asked for."""
+    """Refitted recipes with their weights. The models stay packed until the predictor is asked for.
+
+    Intervals, and whether to remember rows, are learned from its `out_of_fold` answers, if it has any.
+    """
 
     data: TrainingData
     refits: Sequence[Refit]
     weights: Sequence[float]
     decision: Decision
+    out_of_fold: Answers | None = None
 
     @property
     def candidate(self) -> Candidate:
-        return Candidate(recipes=tuple(refit.recipe for refit in self.refits), weights=tuple(self.weights))
+        return Candidate(recipes=tuple(refit.fit.recipe for refit in self.refits), weights=tuple(self.weights))
 
     @property
     def schema(self) -> Schema:
@@ -47,24 +56,39 @@ class FinalModel:
     @cached_property
     def key(self) -> str:
         data = self.data
-        fits = [data.fit_key(Fit(refit.recipe, None)) for refit in self.refits]
+        fits = [data.fit_key(refit.fit) for refit in self.refits]
         formulas = [data.plugins.fingerprints.get(("COLUMNS", name)) for name in self.schema.columns]
         return digest(data.scoring_key, fits, list(self.weights), repr(self.schema), repr(data.task), formulas)
 
     def predictor(self) -> Predictor:
         data, schema, members = self.data, self.schema, []
         for weight, refit in zip(self.weights, self.refits, strict=True):
-            encoders, model = unpack(refit.outcome.model)
+            encoders, model = loads(refit.outcome.model, code=True)
             members.append(Member(weight, tuple(encoders), model, refit.calibration))
         prepared = [(key, data.rows.get(*key)) for name in self.candidate.columns for key in [("attribute", name)]]
         levels: Any = {key: found.keys for key, found in prepared if isinstance(found, Terms)}
-        formulas = {name: data.plugins.columns[name] for name in schema.columns if name not in schema.inputs}
-        return Predictor(schema, data.task, tuple(members), self.decision, levels, formulas)
+        formulas = {name: Code(data.plugins.columns[name]) for name in schema.columns if name not in schema.inputs}
+        typical = data.typical.only(self.candidate.columns)
+        return Predictor(schema, data.task, tuple(members), self.decision, levels, formulas, typical, *self._learned)
+
+    @cached_property
+    def _learned(self) -> tuple[Recall | None, Intervals | None]:
+        data, answers, columns, recall = self.data, self.out_of_fold, set(self.candidate.columns), None
+        if answers is None:
+            return None, None
+        if data.is_shuffled and not data.monotone:
+            rows = data.plan.scored_rows
+            sources = tuple(k for k in data.rows.prepared if k[0] in ("attribute", "words") and columns >= set(k[1:]))
+            flags, weights = data.task.flags(data.y[rows]), data.weights[rows]
+            recall = Recall.fit(data.rows[rows], tuple(sorted(sources)), flags, weights, answers.values)
+        is_regression = data.task.kind == "regression"
+        return recall, fit_intervals(data, self.candidate.columns, answers.choices) if is_regression else None
 
     def record(self, scored: Scored) -> dict[str, Any]:
         """Its part of a StudyResult."""
-        values = sum(w * r.calibration.values(r.outcome.scores) for w, r in zip(self.weights, self.refits, strict=True))
-        train = scores_on(self.data, self.data.split(None)[1], self.decision.answers(np.asarray(values)))
+        logits = sum(w * r.calibration.logits(r.outcome.scores) for w, r in zip(self.weights, self.refits, strict=True))
+        answers = self.decision.answers(values_of(self.data.task, np.asarray(logits)))
+        train = scores_on(self.data, self.data.split(None)[1], answers)
         scores = {"cv": every_score(self.data, scored), "train": train, "cv_std": scored.std}
         return scores | {"model": self.key, "candidate": self.candidate, "fold_scores": scored.fold_scores}
 
@@ -82,11 +106,12 @@ def cross_validate(runner: Runner, candidate: Candidate) -> tuple[Scored, list[O
     """Score a finished candidate on the runner's data, with its settings and weights as they are."""
     plan = runner.data.plan
     outcomes = iter(finished(runner, [Fit(r, split) for r in candidate.recipes for split in range(len(plan.splits))]))
-    members = [OutOfFold(runner.data, [next(outcomes).scores for _ in plan.splits]) for _ in candidate.recipes]
+    members = [OutOfFold(runner.data, r, [next(outcomes) for _ in plan.splits]) for r in candidate.recipes]
     return score_blend(members, dict.fromkeys([*range(plan.count), None], candidate.weights)), members
 
 
-def refit(runner: Runner, candidate: Candidate, scored: Scored, members: list[OutOfFold]) -> FinalModel:
-    outcomes = finished(runner, [Fit(recipe, None) for recipe in candidate.recipes])
-    found = zip(candidate.recipes, outcomes, (member.calibrations[None] for member in members), strict=True)
-    return FinalModel(runner.data, [Refit(*parts) for parts in found], candidate.weights, scored.decision)
+def refit(runner: Runner, candidate: Candidate) -> tuple[FinalModel, Scored]:
+    scored, members = cross_validate(runner, candidate)
+    outcomes = finished(runner, [member.refit for member in members])
+    refits = [Refit(m.refit, outcome, m.calibrations[None]) for m, outcome in zip(members, outcomes, strict=True)]
+    return FinalModel(runner.data, refits, candidate.weights, scored.decision, Answers.join(scored.answers)), scored

@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -60,7 +61,7 @@ class Runner:
         return outcomes
 
     def _path(self, fit: Fit) -> Path | None:
-        return self.cache and self.cache / self.data.labels_key / self.data.fit_key(fit)
+        return self.cache and self.cache / self.data.folder_key / self.data.fit_key(fit)
 
     def _remembered(self, fit: Fit) -> Outcome | None:
         try:
@@ -97,7 +98,9 @@ class Runner:
             outcome = Outcome(time.time(), error=f"its worker died {MOST_DEATHS} times, perhaps for lack of memory")
         self.fitted += 1
         if not outcome.error and (path := self._path(fit)):
-            write_pickle(path, outcome)
+            # Another run may prune the folder at this moment.
+            with suppress(FileNotFoundError):
+                write_pickle(path, outcome)
         batch.outcomes[place] = outcome
         self._continue(batch)
 

@@ -5,25 +5,37 @@ the rows that the SplitPlan lets teach it. The fold None stands for the final mo
 """
 
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
-from oyer.evaluation.calibration import Calibration, Decision
+from oyer.evaluation.calibration import Calibration, Decision, values_of
 from oyer.evaluation.metrics import METRICS, Answers, squared_error_name
 from oyer.search.data import TrainingData
+from oyer.search.fits import Fit, Outcome
+from oyer.search.records import Recipe
 
 
 class OutOfFold:
     """One recipe's raw scores on the plan's first splits, and their calibration for each fold."""
 
-    def __init__(self, data: TrainingData, scores: Sequence[np.ndarray]) -> None:
-        self.data, self.scores = data, scores
-        self.calibrations = {}
+    def __init__(self, data: TrainingData, recipe: Recipe, outcomes: Sequence[Outcome]) -> None:
+        self.data, self.recipe, self.outcomes = data, recipe, outcomes
+        self.scores, self.calibrations = [outcome.scores for outcome in outcomes], {}
         for fold in [*range(data.plan.count), None]:
             rows = self.lesson_rows(fold)
             self.calibrations[fold] = Calibration.fit(data.task, self._lesson(fold), data.y[rows], data.weights[rows])
+
+    @property
+    def refit(self) -> Fit:
+        """On all the rows, with the folds' mean number of steps. More rows bear a few more."""
+        folds = zip(self.data.plan.folds, self.outcomes, strict=False)
+        steps = np.mean(
+            [np.multiply(o.steps, (len(self.data.y) / len(train)) ** 0.5) for (train, _), o in folds], axis=0
+        )
+        return Fit(self.recipe, None, steps=tuple(np.round(steps).astype(int).tolist()))
 
     def _lesson(self, fold: int | None) -> np.ndarray:
         lessons = self.data.plan.lessons(fold, len(self.scores))
@@ -34,12 +46,12 @@ class OutOfFold:
         rows = (plan.splits[split][1][flags] for split, flags in plan.lessons(fold, len(self.scores)))
         return np.concatenate([np.zeros(0, dtype=int), *rows])
 
-    def lesson_values(self, fold: int | None) -> np.ndarray:
-        """The calibrated values of the rows that may teach the fold."""
-        return self.calibrations[fold].values(self._lesson(fold))
+    def lesson_logits(self, fold: int | None) -> np.ndarray:
+        """Those of the rows that may teach the fold."""
+        return self.calibrations[fold].logits(self._lesson(fold))
 
-    def values(self, fold: int) -> np.ndarray:
-        return self.calibrations[fold].values(self.scores[fold])
+    def logits(self, fold: int) -> np.ndarray:
+        return self.calibrations[fold].logits(self.scores[fold])
 
 
 @dataclass(frozen=True)
@@ -74,20 +86,23 @@ def defined_mean(scores: Sequence[float]) -> float:
 def score_blend(
     members: Sequence[OutOfFold], weights: Mapping[int | None, Sequence[float]] | None = None, tuned: bool = True
 ) -> Scored:
-    """Score the members' mean under each fold's weights. If `tuned`, thresholds are fitted where they can help."""
+    """Score the members' mean log odds under each fold's weights. If `tuned`, thresholds are fitted where they can help."""
     data, folds = members[0].data, range(members[0].data.plan.count)
 
     def used(fold: int | None) -> list[tuple[float, OutOfFold]]:
         return [pair for pair in zip(weights[fold] if weights else [1.0], members, strict=True) if pair[0]]
 
+    def blend(fold: int | None, logits: Callable[[OutOfFold, Any], np.ndarray]) -> np.ndarray:
+        return values_of(data.task, np.asarray(sum(weight * logits(member, fold) for weight, member in used(fold))))
+
     def decision(fold: int | None) -> Decision:
         if not (tuned and data.metric.counted):
-            return Decision.even(data.task)
-        values = np.asarray(sum(weight * member.lesson_values(fold) for weight, member in used(fold)))
-        rows = members[0].lesson_rows(fold)
+            is_bounded = data.task.kind == "regression" and data.y.min() >= 0
+            return replace(Decision.even(data.task), floor=0.0 if is_bounded else -np.inf)
+        values, rows = blend(fold, OutOfFold.lesson_logits), members[0].lesson_rows(fold)
         return Decision.fit(data.task, data.metric, values, data.y[rows], data.weights[rows])
 
-    answers = [decision(k).answers(np.asarray(sum(w * member.values(k) for w, member in used(k)))) for k in folds]
+    answers = [decision(k).answers(blend(k, OutOfFold.logits)) for k in folds]
     return _scored(data, answers, [valid for _, valid in data.plan.folds], decision(None))
 
 

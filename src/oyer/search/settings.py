@@ -8,6 +8,7 @@ from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt
 from oyer.settings import Names, Settings, listed
 
 Balance = Literal["none", "weights", "oversample", "undersample"]
+DEFAULT_FAMILIES = ("random_forest", "gradient_boosting", "logistic_regression", "svm", "deep_network", "kernel_ridge")
 
 
 def _typed(value: Any) -> Any:
@@ -19,7 +20,7 @@ def _typed(value: Any) -> Any:
 
 
 class TuneSettings(Settings):
-    families: Names = Field(("random_forest", "gradient_boosting", "logistic_regression", "svm"), min_length=1)
+    families: Names = Field(DEFAULT_FAMILIES, min_length=1)
     feature_sets: Names | None = Field(None, min_length=1)
     metric: str | None = None
     folds: int | None = Field(None, ge=2, le=100)

@@ -3,7 +3,7 @@
 import contextlib
 import math
 import warnings
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,16 +15,19 @@ from oyer.encoders.sets import FeatureSet
 from oyer.evaluation.calibration import Calibration, Decision
 from oyer.families.fixed import Fixed
 from oyer.search.data import MOST_RACE_ROWS, TrainingData
+from oyer.search.ensemble import MOST_MEMBERS, Loss
 from oyer.search.fits import Fit, Outcome
 from oyer.search.records import BASELINE, Recipe, StudyResult, TrialRecord
 from oyer.search.runner import OUT_OF_TIME, Job
 from oyer.search.scoring import OutOfFold, Scored, score_alone, score_blend
 from oyer.search.settings import TuneSettings
+from oyer.search.space import ask_features, first_trials, has_attributes
 from oyer.storage import digest
 
 # Below this, one fold is too noisy to judge a trial by, and all of them are cheap.
 LEAST_RACING_ROWS = 2000
-MOST_KEPT_CELLS = 1_000_000
+MOST_KEPT_CELLS = 300_000
+LEAST_GAIN = 0.002
 
 
 @dataclass(frozen=True)
@@ -32,7 +35,6 @@ class Finisher:
     """A trial that ran on every fold. `refit_seconds` estimates the fits that it still needs if it is the best."""
 
     number: int
-    recipe: Recipe
     out_of_fold: OutOfFold
     scored: Scored
     race: tuple[float, float] | None
@@ -50,7 +52,9 @@ class Study:
         self.key = data.key(family, feature_set, feature_set.name, data.scoring_key, self.balance, self.fixed)
         self.trials: list[TrialRecord] = []
         self.finishers: list[Finisher] = []
-        self.finishing: dict[int, tuple[Calibration, Decision]] = {}
+        self.finishing: dict[int, tuple[Fit, Calibration, Decision]] = {}
+        # The log odds on the first fold of the ensemble so far. A trial that would improve it is not pruned.
+        self.ensemble: np.ndarray | None = None
         self.busy = False
         self._encoding_seconds = 0.0
         sampler = optuna.samplers.TPESampler(
@@ -58,7 +62,7 @@ class Study:
         )
         self.optuna = optuna.create_study(study_name=self.record().name, direction="maximize", sampler=sampler)
         self.optuna.set_user_attr("metric", data.metric_name)
-        guesses = self.family.guesses(self.shape) or [{}]
+        guesses = first_trials(family, self.family, self.shape, has_attributes(feature_set))
         self._guesses = [guess | {"balance": balance} for guess in guesses for balance in self.balance]
         self._races: list[optuna.trial.FrozenTrial] = []
 
@@ -86,8 +90,8 @@ class Study:
     def recipe(self, params: dict[str, Any]) -> Recipe:
         return Recipe(family=self.family_name, feature_set=self.feature_set, params=params)
 
-    def score(self, scores: list[np.ndarray]) -> tuple[OutOfFold, Scored]:
-        out_of_fold = OutOfFold(self.data, scores)
+    def score(self, recipe: Recipe, outcomes: Sequence[Outcome]) -> tuple[OutOfFold, Scored]:
+        out_of_fold = OutOfFold(self.data, recipe, outcomes)
         return out_of_fold, score_blend([out_of_fold], tuned=self.family_name != BASELINE)
 
     def _ask(self) -> tuple[optuna.Trial, dict[str, Any]]:
@@ -98,6 +102,7 @@ class Study:
         # An error in a plug-in's `build` comes again in the fit, and fails the trial there.
         with warnings.catch_warnings(action="ignore"), contextlib.suppress(Exception):
             self.family.build(settings, self.shape)
+        ask_features(settings, self.family, self.shape, has_attributes(self.feature_set))
         if self.balance != ("none",):
             settings.suggest_categorical("balance", self.balance)
         return trial, settings.params
@@ -145,30 +150,45 @@ class Study:
         race, found = None, {}
         if heat:
             scored, calibration = score_alone(data, spent[0].scores, data.split(0, heat.rows)[1])
-            race, found, self.finishing[number] = scored.rank, {"race": scored.mean}, (calibration, scored.decision)
-            if self.best and self.best.race and all(new < old for new, old in zip(race, self.best.race, strict=True)):
+            race, found = scored.rank, {"race": scored.mean}
+            self.finishing[number] = Fit(recipe, None, steps=spent[0].steps), calibration, scored.decision
+            is_behind = self.best and self.best.race and np.less(race, self.best.race).all()
+            if is_behind and (heat.rows or not self._adds(calibration.logits(spent[0].scores))):
                 return found | {"state": "pruned", "fold_scores": () if heat.rows else scored.fold_scores}
             if self.best:
                 spent += yield [fit for fit in fits if fit is not heat]
         if any(outcome.error for outcome in spent):
             return found
         outcomes = spent[-len(fits) :]
-        out_of_fold, scored = self.score([outcome.scores for outcome in outcomes])
-        self.finishing[number] = out_of_fold.calibrations[None], scored.decision
-        self.finishers.append(Finisher(number, recipe, out_of_fold, scored, race, self._refit_seconds(outcomes)))
+        out_of_fold, scored = self.score(recipe, outcomes)
+        self.finishing[number] = out_of_fold.refit, out_of_fold.calibrations[None], scored.decision
+        self.finishers.append(Finisher(number, out_of_fold, scored, race, self._refit_seconds(outcomes)))
         self.finishers.sort(key=lambda finisher: finisher.scored.rank, reverse=True)
-        del self.finishers[max(2, MOST_KEPT_CELLS // sum(answers.values.size for answers in scored.answers)) :]
+        del self.finishers[
+            max(MOST_MEMBERS, MOST_KEPT_CELLS // sum(answers.values.size for answers in scored.answers)) :
+        ]
         scores = {"fold_scores": scored.fold_scores, "cv_mean": scored.mean, "cv_std": scored.std}
         return {"race": scored.mean, "state": "complete"} | found | scores
 
+    def _adds(self, logits: np.ndarray) -> bool:
+        """Whether some of this trial would improve the ensemble or, before there is one, a portfolio's best."""
+        usual = self.ensemble
+        if usual is None and self.best and self.family.derives and not self.shape.wide:
+            usual = self.best.out_of_fold.logits(0)
+        if usual is None:
+            return False
+        loss = Loss(self.data, self.data.plan.folds[0][1])
+        return min(loss(usual + share * (logits - usual)) for share in (0.15, 0.3, 0.5)) < loss(usual) * (
+            1 - LEAST_GAIN
+        )
+
     def _refit_seconds(self, outcomes: list[Outcome]) -> float:
         plan = self.data.plan
-        encoding, fitting, scoring = np.mean([outcome.seconds for outcome in outcomes], axis=0)
+        encoding, fitting = np.mean([outcome.seconds for outcome in outcomes], axis=0)
         self._encoding_seconds = max(self._encoding_seconds, encoding)
-        train, valid = (np.mean([len(fold[side]) for fold in plan.folds]) for side in (0, 1))
-        growth, scored_rows = len(self.data.y) / train, len(self.data.split(None)[1])
-        refit = 2 * self._encoding_seconds + fitting * growth**0.3 + scoring * scored_rows / valid / growth**0.5
-        return float(refit * growth + (len(plan.splits) - plan.routine) * (self._encoding_seconds + fitting + scoring))
+        growth = len(self.data.y) / np.mean([len(train) for train, _ in plan.folds])
+        refit = (1.5 * self._encoding_seconds + fitting * growth**0.3) * growth
+        return float(refit + (len(plan.splits) - plan.routine) * (self._encoding_seconds + fitting))
 
     def importance(self) -> dict[str, float]:
         """How much each setting moves the score of the first fit, which every trial has."""

@@ -2,7 +2,7 @@
 
 import shutil
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -15,6 +15,7 @@ from filelock import FileLock
 from threadpoolctl import threadpool_limits
 
 from oyer.datasets.declaration import Splitting
+from oyer.encoders.derived import spelt_part
 from oyer.encoders.rows import UNITS, Rows, Vectors
 from oyer.encoders.sets import FeatureSet, FeatureSets, get_encoder, prepare
 from oyer.errors import UserError, quote
@@ -51,6 +52,7 @@ class Trainer:
     plugins: Plugins = field(default_factory=Plugins)
     vectors: Vectors | None = None
     weights: np.ndarray | None = None
+    monotone: Mapping[str, int] = field(default_factory=dict)
     cache: Path | None = None
     scratch: Path | None = None
 
@@ -60,7 +62,7 @@ class Trainer:
 
     @property
     def metric_name(self) -> str:
-        return metric_name(str(self.settings.metric), self.task.kind, self.plugins.metrics)
+        return metric_name(str(self.settings.metric), self.task.kind, self.plugins.metrics, self.task.costs)
 
     @cached_property
     def _column_keys(self) -> dict[str, str]:
@@ -83,7 +85,9 @@ class Trainer:
         """The training rows, prepared for these feature sets, less any more words."""
         schema = self.features.schema
         schema = replace(schema, dropped_words=(*schema.dropped_words, *dropped_words))
-        rows = prepare(self.train, schema, [part for found in feature_sets for part in found.parts])
+        parts = [part for found in feature_sets for part in found.parts]
+        attributes = {name for part in parts if get_encoder(part.encoder).tabular for name in part.columns}
+        rows = prepare(self.train, schema, [*parts, spelt_part(self.train, schema, sorted(attributes))])
         return TrainingData(
             schema,
             self.task,
@@ -96,6 +100,8 @@ class Trainer:
             self.vectors,
             self.plugins,
             self._column_keys,
+            self.monotone,
+            is_shuffled=not (self.splitting.group or self.splitting.time),
         )
 
     def data_for(self, candidate: Candidate) -> TrainingData:

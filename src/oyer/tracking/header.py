@@ -9,9 +9,14 @@ from oyer.datasets.declaration import About
 
 @dataclass(frozen=True)
 class Header:
-    """`key` names what was asked of the search, and `lineage` its data and commit. `kinds` are the columns'."""
+    """`description` is the experiment's and the registered model's.
+
+    `key` names what was asked of the search, and `lineage` its data and commit. `kinds` are the columns'.
+    """
 
     about: About
+    description: str
+    metric: str
     key: str
     params: Mapping[str, Any]
     lineage: Mapping[str, str]

@@ -12,15 +12,21 @@ from oyer.tracking.location import is_lost
 from oyer.tracking.store import KEY, Store
 
 
-def logged_model(store: Store, run: Run, name: str, tags: Mapping[str, str], folder: Callable[[], Path]) -> str:
+def logged_model(
+    store: Store,
+    run: Run,
+    name: str,
+    tags: Mapping[str, str],
+    folder: Callable[[], Path],
+    params: Mapping[str, object] | None = None,
+) -> str:
     """The id of the model with the key in `tags`, as an output of the run. `folder` saves it if the store lacks it."""
     client, experiment, run_id = store.client, run.info.experiment_id, run.info.run_id
     model_id = _find(store, experiment, tags[KEY])
     if model_id is None:
         saved = folder()
-        model_id = str(
-            client.create_logged_model(experiment, re.sub(r"[^\w+-]", "-", name), run_id, dict(tags)).model_id
-        )
+        name, settings = re.sub(r"[^\w+-]", "-", name), {key: str(value) for key, value in (params or {}).items()}
+        model_id = str(client.create_logged_model(experiment, name, run_id, dict(tags), settings).model_id)
         description = read_description(saved)
         description.model_id, description.run_id = model_id, run_id
         with replacing(saved / "MLmodel") as partial:

@@ -2,29 +2,48 @@
 
 import json
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import mlflow.pyfunc
 import pandas as pd
 from mlflow.models import Model, ModelSignature
-from mlflow.types import ColSpec, Schema
+from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
 from mlflow.types.schema import AnyType
 
-from oyer.families import family_names
-from oyer.schema import get_kind, schema
-from oyer.schema.task import Task
+from oyer.predictor.predictor import Predictor
 from oyer.search.fingerprint import libraries, libraries_of, source_files
 from oyer.search.records import Candidate
 from oyer.storage import FORMAT, digest, package_path
+from oyer.tracking.loading import read_description
+
+# What the server needs beyond the model's own imports. The whole of MLflow would be ten times the size.
+SERVER = ["mlflow-skinny"]
 
 
 @cache
 def _serving_code() -> dict[Path, str]:
-    """What a served model imports, with every family. The packages' own `__init__` files may find them by name."""
-    paths = source_files(["tracking.served", *(f"families.{name}" for name in family_names())])
+    """What a served model imports, with every kind of fitted model."""
+    models = [f"models.{path.stem}" for path in package_path("models").glob("*.py")]
+    paths = source_files(["tracking.served", "predictor.predictor", *models], without=("families",))
     return {path.relative_to(package_path()): path.read_text("utf-8") for path in paths}
+
+
+@cache
+def _requirements() -> set[str]:
+    imported = libraries_of(map(package_path, map(str, _serving_code())), lazy=False)
+    return {*(found for found in imported if not found.startswith("mlflow==")), *libraries(SERVER)}
+
+
+def save_pointer(data: Path, loader: str, original: Path) -> Path:
+    """Make the file's folder a model that `loader` opens, with the signature of the original."""
+    model = Model(signature=read_description(original).signature)
+    mlflow.pyfunc.add_to_model(model, loader_module=loader, data=data.name)
+    model.save(str(data.with_name("MLmodel")))
+    return data.parent
 
 
 @dataclass(frozen=True)
@@ -32,11 +51,10 @@ class Packager:
     """Each version of the code is bundled under a name of its own.
 
     So it cannot lose to an Oyer that is already imported, and a model outlives any later change to Oyer's modules.
-    `own_libraries` are those that the user's plug-ins import.
+    `example` is a made-up record, and `own_libraries` are those that the user's plug-ins import.
     """
 
-    schema: schema.Schema
-    task: Task
+    example: Mapping[str, Any]
     synthetic: bool
     workspace: Path
     own_libraries: tuple[str, ...] = ()
@@ -49,36 +67,36 @@ class Packager:
                 (bundle / path).write_text(re.sub(r"(?m)^from oyer\b", f"from {bundle.name}", code), "utf-8")
         return bundle
 
-    def _requirements(self) -> list[str]:
-        imported = libraries_of(map(package_path, map(str, _serving_code())), lazy=False)
-        return sorted({*imported, *libraries(["cloudpickle"]), *self.own_libraries})
-
-    def save(self, predictor: Path, candidate: Candidate) -> Path:
-        """The model's folder in the workspace."""
-        folder = self.workspace / predictor.name.partition(".")[0]
+    def save(self, path: Path, predictor: Predictor, candidate: Candidate, card: str) -> Path:
+        """The folder, in the workspace, of the model whose file is at `path`."""
+        folder = self.workspace / path.name.partition(".")[0]
         if folder.exists():
             return folder
         # MLflow cannot describe a model with no input, so the baseline asks for the columns that it ignores.
-        needed = self.schema.only(candidate.columns)
-        inputs = {name: column.kind for name, column in (needed.inputs or self.schema.inputs).items()}
+        example = {name: self.example[name] for name in predictor.schema.inputs or self.example}
+        kinds = {name: column.kind for name, column in predictor.schema.inputs.items()}
+        metadata = {"oyer_format": FORMAT, "synthetic": self.synthetic, "columns": json.dumps(kinds)}
+        own = [*self.own_libraries, *libraries(["cloudpickle", "sklearn"])] if predictor.has_code else []
         bundle = self._bundle()
-        metadata = {"oyer_format": FORMAT, "synthetic": self.synthetic, "columns": json.dumps(inputs)}
         mlflow.pyfunc.save_model(
             str(folder),
             loader_module=f"{bundle.name}.tracking.served",
-            data_path=str(predictor),
+            data_path=str(path),
             code_paths=[str(bundle)],
-            pip_requirements=self._requirements(),
+            pip_requirements=sorted({*_requirements(), *own, *libraries(predictor.libraries)}),
             mlflow_model=Model(
-                signature=self._signature(inputs), metadata=metadata | {"candidate": candidate.model_dump_json()}
+                signature=_signature(list(example), predictor),
+                metadata=metadata | {"candidate": candidate.model_dump_json()},
             ),
-            # Made-up values: a model that is shipped elsewhere must carry no row of the training data.
-            input_example=pd.DataFrame([{name: get_kind(kind).example for name, kind in inputs.items()}]),
+            input_example=pd.DataFrame([example]),
         )
+        (folder / "README.md").write_text(card, encoding="utf-8")
         return folder
 
-    def _signature(self, kinds: dict[str, str]) -> ModelSignature:
-        """MLflow would truncate or refuse `30.5`, a gap or `forty` in a typed column, so the model does the typing."""
-        outputs = [ColSpec("double" if self.task.kind == "regression" else "string", "label")]
-        outputs += [ColSpec("double", f"probability_{name}") for name in self.task.classes]
-        return ModelSignature(Schema([ColSpec(AnyType(), name) for name in kinds]), Schema(list(outputs)))
+
+def _signature(names: list[str], predictor: Predictor) -> ModelSignature:
+    """MLflow would truncate or refuse `30.5`, a gap or `forty` in a typed column, so the model does the typing."""
+    outputs = [ColSpec("double" if predictor.task.kind == "regression" else "string", "label")]
+    outputs += [ColSpec("double", f"probability_{name}") for name in predictor.task.classes]
+    params = ParamSchema([ParamSpec("reasons", "long", 0), ParamSpec("interval", "double", 0.0)])
+    return ModelSignature(Schema([ColSpec(AnyType(), name) for name in names]), Schema(list(outputs)), params)

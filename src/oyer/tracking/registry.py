@@ -27,6 +27,8 @@ from oyer.tracking.store import KEY, Store, if_present, unless_present
 __all__ = ["Champions", "ModelVersion", "Registry"]
 
 HISTORY, PINNED, CROWNING, TURN = "oyer.champions", "oyer.pinned", "oyer.crowning", "oyer.turn."
+VERSIONS = "mlflow.modelVersions"
+SHOWN = (KEY, "oyer.format", "oyer.plugins", "oyer.data", "oyer.origin", "oyer.cv", "mlflow.source.git.commit")
 # A turn is a few requests long. One that stands for longer than this is a killed run's.
 STALE_SECONDS = 30.0
 
@@ -91,21 +93,30 @@ class Registry:
         return next((v for v in self.versions().values() if v.tags.get(KEY) == key and self.is_whole(v)), None)
 
     def record(self, version: ModelVersion) -> dict[str, str]:
-        """Oyer's tags. A version that was registered by hand has those of its logged model, if Oyer logged that."""
-        model_id = None if KEY in version.tags else read_description(self.folder(version)).model_id
+        """Oyer's tags: the version's own, and the rest from its logged model, if Oyer logged that."""
+        has_all = "oyer.folds" in version.tags or not self.is_whole(version)
+        model_id = None if has_all else version.model_id or read_description(self.folder(version)).model_id
         logged = model_id and if_present(self.client.get_logged_model, model_id)
-        return {**(logged.tags if logged else {}), **version.tags}
+        found = {**(logged.tags if logged else {}), **version.tags}
+        return {key: value for key, value in found.items() if key != VERSIONS}
 
-    def add(self, model_id: str, run_id: str | None, tags: Mapping[str, str], card: str) -> ModelVersion:
+    def add(
+        self, model_id: str, run_id: str | None, tags: Mapping[str, str], card: str, about: str = ""
+    ) -> ModelVersion:
+        """The version shows a few of the tags, and its logged model keeps them all."""
         if self._model() is None:
-            unless_present(self.client.create_registered_model, self.name, self.owner.tags)
-        is_apart = self.store.registry_uri != self.store.uri
-        source = self.client.get_logged_model(model_id).artifact_location if is_apart else f"models:/{model_id}"
-        ours = {"oyer.format": str(FORMAT), **tags}
+            unless_present(self.client.create_registered_model, self.name, self.owner.tags, about or None)
+        is_apart, logged = self.store.registry_uri != self.store.uri, self.client.get_logged_model(model_id)
+        source = logged.artifact_location if is_apart else f"models:/{model_id}"
+        shown = {key: value for key, value in tags.items() if key in SHOWN or is_apart}
+        self.client.set_logged_model_tags(model_id, dict(tags))
         with self.store.as_default():
-            return self.client.create_model_version(
-                self.name, source, run_id, ours, description=card, model_id=None if is_apart else model_id
+            version = self.client.create_model_version(
+                self.name, source, run_id, shown, description=card[:5000], model_id=None if is_apart else model_id
             )
+        links = [*json.loads(logged.tags.get(VERSIONS, "[]")), {"name": self.name, "version": int(version.version)}]
+        self.client.set_logged_model_tags(model_id, {VERSIONS: json.dumps(links)})
+        return version
 
     def champions(self) -> Champions:
         """An alias that Oyer did not move was moved by a person."""

@@ -1,8 +1,6 @@
 """What MLflow loads to serve a model. It runs from the model's own copy of the code."""
 
-import pickle
 import sys
-import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,24 +9,14 @@ from typing import Any
 import pandas as pd
 from mlflow.exceptions import MlflowException
 
+from oyer.archive import loads
 from oyer.encoders.sets import encoder_names, get_encoder
 from oyer.errors import UserError
-from oyer.families import family_names, get_family
-from oyer.predictor.predictor import Predictor
+from oyer.predictor.answering import Answering, Extras
 from oyer.readers.frame import check_cells, from_frame, from_records
 from oyer.readers.names import select_columns
-from oyer.storage import unpack
 
-PACKAGE = __name__.partition(".")[0]
 WHERE = "The input"
-
-
-class OwnCode(pickle.Unpickler):
-    """Finds Oyer's classes in this copy of the package, whatever the copy is called."""
-
-    def find_class(self, module: str, name: str) -> Any:
-        package, dot, rest = module.partition(".")
-        return super().find_class(PACKAGE + dot + rest if package == "oyer" else module, name)
 
 
 @contextmanager
@@ -41,15 +29,20 @@ def _shown_to_the_client() -> Iterator[None]:
 
 
 class Served:
-    def __init__(self, predictor: Predictor) -> None:
+    def __init__(self, predictor: Answering) -> None:
         self.predictor = predictor
+        if "mlflow.pyfunc.scoring_server.app" in sys.modules:
+            _keep_cells_as_sent(sys.modules["mlflow.pyfunc.scoring_server"])
 
-    def get_raw_model(self) -> Predictor:
+    def get_raw_model(self) -> Answering:
         return self.predictor
 
-    def predict(self, records: pd.DataFrame, params: Any = None) -> pd.DataFrame:
+    def predict(self, records: pd.DataFrame, params: dict[str, Any] | None = None) -> pd.DataFrame:
         with _shown_to_the_client():
-            return self.predictor.respond(records, WHERE, strict=True)[0]
+            extras = Extras((params or {}).get("reasons", 0), (params or {}).get("interval") or None)
+            answers = self.predictor.respond(records, WHERE, extras=extras, strict=True)[0]
+        # JSON has no NaN.
+        return answers.astype(object).where(answers.notna(), None) if extras.reasons else answers
 
 
 def _keep_cells_as_sent(server: Any) -> None:
@@ -87,10 +80,6 @@ def _keep_cells_as_sent(server: Any) -> None:
 
 
 def _load_pyfunc(path: str) -> Served:
-    if "mlflow.pyfunc.scoring_server.app" in sys.modules:
-        _keep_cells_as_sent(sys.modules["mlflow.pyfunc.scoring_server"])
     # Other models in this process will share this copy of the code, perhaps after its folder is gone.
-    _ = list(map(get_encoder, encoder_names())), list(map(get_family, family_names()))
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", module="xgboost")
-        return Served(unpack(Path(path).read_bytes(), OwnCode))
+    _ = list(map(get_encoder, encoder_names()))
+    return Served(loads(Path(path).read_bytes(), code=True))

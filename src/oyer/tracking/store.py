@@ -28,7 +28,7 @@ from oyer.tracking.location import (
     tracking_uri,
 )
 
-KEY, PARENT = "oyer.key", "mlflow.parentRunId"
+KEY, PARENT, NOTE = "oyer.key", "mlflow.parentRunId", "mlflow.note.content"
 # MLflow would print each run's address, credentials and all, and wait four minutes for a server that is down.
 QUIET = {"MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true", "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false"}
 PATIENT = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "2", "MLFLOW_HTTP_REQUEST_TIMEOUT": "20"}
@@ -121,13 +121,14 @@ class Store:
         params: Mapping[str, Any] | None = None,
         metrics: Mapping[str, float | None] | None = None,
         tags: Mapping[str, str] | None = None,
+        **links: str | None,
     ) -> None:
-        """Log what the run does not have yet. An undefined score is left out."""
+        """Log what the run does not have yet, but no undefined score. `links` tie the scores to a model and data."""
         now, data = int(1000 * time.time()), run.data
         scores = {k: v for k, v in (metrics or {}).items() if v is not None and math.isfinite(v)}
         self.client.log_batch(
             run.info.run_id,
-            [Metric(key, value, now, 0) for key, value in scores.items() if data.metrics.get(key) != value],
+            [Metric(key, value, now, 0, **links) for key, value in scores.items() if data.metrics.get(key) != value],
             [Param(key, redact(str(value))[:6000]) for key, value in (params or {}).items() if key not in data.params],
             [RunTag(key, value) for key, value in (tags or {}).items() if data.tags.get(key) != value],
         )

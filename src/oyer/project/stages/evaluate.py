@@ -7,13 +7,14 @@ from oyer.datasets.declaration import SPLITS
 from oyer.diagnosis.assessment import assess
 from oyer.diagnosis.finding import Finding
 from oyer.errors import listing
+from oyer.evaluation.wording import metric_title, score_text
 from oyer.project.folder import Project
 from oyer.project.tables import read_tables
-from oyer.project.training import project_trainer
+from oyer.project.training import project_trainer, read_predictor
 from oyer.report.spreadsheet import write_csv
 from oyer.report.tables import history, leaderboard, write_plots
-from oyer.search.records import SearchResult, model_path
-from oyer.storage import FORMAT, read_json, read_pickle, write_json
+from oyer.search.records import SearchResult
+from oyer.storage import FORMAT, read_json, write_json
 
 
 def run(project: Project) -> None:
@@ -22,7 +23,7 @@ def run(project: Project) -> None:
     found = assess(
         trainer,
         result,
-        lambda key: read_pickle(model_path(project.models, key)),
+        lambda key: read_predictor(project, key),
         tables,
         declared,
         project.params.evaluate,
@@ -33,7 +34,8 @@ def run(project: Project) -> None:
     write_json(reports / "evaluation.json", {"format": FORMAT} | found.details)
     write_csv(reports / "leaderboard.csv", [leaderboard(result, found.details["studies"], declared.title)])
     write_plots(reports / "plots", found.details["plots"])
-    print(f"{declared.title}: test {result.metric} {found.metrics['test'][result.metric]:.4f}")
+    score = score_text(result.metric, found.metrics["test"][result.metric], 4)
+    print(f"{declared.title}: test {metric_title(result.metric)} {score}")
 
 
 def _unpublished(project: Project) -> Iterator[Finding]:

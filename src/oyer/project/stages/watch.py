@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from oyer.errors import UserError
-from oyer.project import migrations
 from oyer.project.folder import Project
+from oyer.project.migrations.files import keep_test_rows
 from oyer.project.origin import is_generated, origin, vectors
 from oyer.search.fingerprint import code_fingerprint, imports_of, libraries
 from oyer.storage import digest, file_digest, modules_defining, package_path, read_json, write_json
@@ -19,7 +19,7 @@ from oyer.tracking.holdings import holdings
 
 def run(project: Project) -> None:
     project.check_question()
-    migrations.keep_test_rows(project)
+    keep_test_rows(project)
     folder = project.root / ".oyer" / "watch"
     before = {path.stem: read_json(path) for path in folder.glob("*.json")}
     families = [f"families.{name}" for name in modules_defining("families", "FAMILY")]
@@ -40,8 +40,12 @@ def run(project: Project) -> None:
         },
     }
     # A mark changes only when the store has lost step with the files, not when the pipeline itself writes to it.
+    # The data's hash is there too, since dvc.yaml need not say that these stages read the test rows.
+    data = digest(marks["fetch"].get("content"), marks["clean"])
+    inputs = {"register": project.params.register_.all_rows and data, "predict": data}
     for stage, in_step in _store_is_in_step(project).items():
-        marks[stage] = before[stage] if in_step and stage in before else {"mark": secrets.token_hex(8)}
+        mark = before[stage]["mark"] if in_step and stage in before else secrets.token_hex(8)
+        marks[stage] = {"mark": mark, "inputs": inputs[stage]}
     for stage, mark in marks.items():
         write_json(folder / f"{stage}.json", mark)
 

@@ -7,6 +7,8 @@ dataset: sample
 source: null
 # The path or URL of word vectors; null for the dataset's default.
 vectors: null
+# A text model, by hub name or folder, such as sentence-transformers/all-MiniLM-L6-v2; null downloads nothing.
+embeddings: null
 # Python files that define your own FAMILIES, METRICS and derived COLUMNS.
 plugins: []
 seed: 0
@@ -18,7 +20,7 @@ drop:
 
 tune:
   # Any of the model families, or `all`. While this list is as it came, your plug-ins' families join it.
-  families: [random_forest, gradient_boosting, logistic_regression, svm]
+  families: [random_forest, gradient_boosting, logistic_regression, svm, deep_network, kernel_ridge]
   # Such as [tfidf, misc, tfidf+misc]; null for the dataset's defaults.
   feature_sets: null
   # A scikit-learn scorer name; null for the dataset's.
@@ -40,6 +42,10 @@ tune:
   workers: null
   # The address of a Dask scheduler, to run the fits there.
   scheduler: null
+
+register:
+  # After scoring, refit the version on the test rows too.
+  all_rows: false
 
 evaluate:
   # Bootstrap samples and random swaps.

@@ -1,44 +1,13 @@
-"""What was stored in an earlier format, as this one needs it. Nothing here rewrites a user's store."""
+"""A format 1 project's files."""
 
 import hashlib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from oyer.project.folder import Project
-from oyer.schema.column import Column, Spelling
 from oyer.settings import parse_yaml, read_yaml
 from oyer.storage import package_path
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from oyer.predictor.answering import Troubles
-
-
-class Format1Predictor:
-    """A format 1 model had no Schema. It reads its other columns itself, and was handed clean numbers and dates."""
-
-    def __init__(self, predictor: Any) -> None:
-        from oyer.schema.schema import Schema
-        from oyer.schema.task import Task
-
-        dataset, self._predictor = predictor.dataset, predictor
-        self.task = Task(dataset.task, dataset.classes, dataset.target)
-        spelling = dataset.spelling.model_dump()
-        columns = {name: Column(kind=dataset.columns[name], **spelling) for name in predictor.columns}
-        self.schema = Schema(columns, dataset.dropped_words)
-
-    def respond(
-        self, records: "pd.DataFrame", where: object, spelling: Spelling | None = None
-    ) -> tuple["pd.DataFrame", "Troubles"]:
-        from oyer.readers.names import select_columns
-        from oyer.schema.schema import troubles
-
-        spelt = self.schema.only(name for name, kind in self.schema.kinds.items() if kind in ("number", "date"))
-        table, parsed = spelt.respelt(spelling or Spelling()).read(records, where)
-        cells = select_columns(records, self.schema.columns, where).assign(**table)
-        return self._predictor.predict(cells), troubles(parsed)
 
 
 def keep_test_rows(project: Project) -> None:
