@@ -27,5 +27,5 @@ test: lint
 	.venv/bin/pytest --numprocesses 2 --dist loadfile
 
 lock:
-	uv pip compile pyproject.toml --extra dask --extra dev --universal --python-version 3.11 \
+	uv pip compile pyproject.toml --extra dask --extra text --extra dev --universal --python-version 3.11 \
 		--no-header --no-annotate --quiet --output-file requirements.lock

@@ -21,6 +21,7 @@ from projects import new_project
 from oyer.processes import environment
 
 SETTINGS = {"tune.feature_sets": ["misc", "tfidf+misc"], "tune.trials": 2, "tune.folds": 3}
+SETTINGS["tune.families"] = ["gradient_boosting", "logistic_regression"]
 
 
 def in_session(member, leader):

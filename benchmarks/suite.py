@@ -8,6 +8,7 @@ there is not repeated: delete its line to measure it again.
 
 import json
 import os
+import shutil
 import sys
 import tempfile
 from pathlib import Path
@@ -55,18 +56,16 @@ def split(data, name, about, work):
     return folder
 
 
-def oyer_run(folder, task, budget, *options, venv=Path(sys.prefix)):
-    """The whole `oyer run`, in a new project. `corrected` is the error that it expected."""
+def oyer_run(folder, task, budget, *options, venv=Path(sys.prefix), name="oyer"):
+    """The whole `oyer run`, in a new project that is left in the folder. `corrected` is the error that it expected."""
     options = [*options, *([] if budget == "default" else ["--time-budget", float(budget) - OUTSIDE])]
-    files = [folder / "train.csv", "--test", folder / "test.csv", "--target", "label"]
-    with tempfile.TemporaryDirectory() as scratch:
-        command = [venv / "bin" / "oyer", "run", *files, "--metric", METRICS[task], "--out", "made", *options]
-        found = measure(command, cwd=scratch, PATH=os.pathsep.join([str(venv / "bin"), os.environ["PATH"]]))
-        metrics = read(Path(scratch, "made", "reports", "metrics.json"))
-    error, corrected = (
-        (task == "binary") - s for s in (metrics["test"][metrics["metric"]], metrics["cv"]["corrected"])
-    )
-    return {"error": error, "seconds": found.seconds, "peak_gb": found.peak_gb, "corrected": corrected}
+    files, project = [folder / "train.csv", "--test", folder / "test.csv"], folder / f"{name}-{budget}"
+    shutil.rmtree(project, ignore_errors=True)
+    command = [venv / "bin" / "oyer", "run", *files, "--target", "label", "--metric", METRICS[task], "--out", project]
+    found = measure([*command, *options], PATH=os.pathsep.join([str(venv / "bin"), os.environ["PATH"]]))
+    scores, best = read(project / "reports" / "metrics.json"), float(task == "binary")
+    errors = {"error": best - scores["test"][scores["metric"]], "corrected": best - scores["cv"]["corrected"]}
+    return errors | {"seconds": found.seconds, "peak_gb": found.peak_gb}
 
 
 def fit_alone(python, script, *arguments):

@@ -11,6 +11,7 @@ import json
 import math
 import pickle
 import zipfile
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -38,7 +39,7 @@ class Code:
 
 
 def dumps(content: Any) -> bytes:
-    """The same content always gives the same bytes. Equal arrays are stored once."""
+    """The same content always gives the same bytes. Equal arrays are stored once, and no path is."""
     files: dict[str, bytes] = {}
     files[STATE] = json.dumps({"format": FORMAT, "content": _encode(content, files)}, allow_nan=False).encode()
     sink = io.BytesIO()
@@ -48,13 +49,13 @@ def dumps(content: Any) -> bytes:
     return sink.getvalue()
 
 
-def loads(packed: bytes, code: bool = False) -> Any:
-    """A plug-in's code is run only if `code` allows it."""
+def loads(packed: bytes, code: bool = False, beside: Path | None = None) -> Any:
+    """A plug-in's code is run only if `code` allows it. `beside` is the folder of a text model's files."""
     try:
         with zipfile.ZipFile(io.BytesIO(packed)) as archive:
             state = json.loads(archive.read(STATE))
             check_format(state["format"], "The model")
-            return _Decoder(archive, code).decode(state["content"])
+            return _Decoder(archive, code, beside).decode(state["content"])
     except (zipfile.BadZipFile, KeyError, ValueError) as error:
         raise UserError(f"The model's file is damaged: {type(error).__name__}: {error}") from None
 
@@ -87,6 +88,8 @@ def _encode(value: Any, files: dict[str, bytes]) -> Any:
         return {"dict": [[_encode(key, files), _encode(item, files)] for key, item in value.items()]}
     if sparse.issparse(value):
         return {"sparse": _encode([(rows := value.tocsr()).data, rows.indices, rows.indptr, rows.shape], files)}
+    if isinstance(value, Path):
+        return {"beside": None}
     if isinstance(value, Code):
         import cloudpickle
 
@@ -97,7 +100,8 @@ def _encode(value: Any, files: dict[str, bytes]) -> Any:
     if isinstance(value, Settings):
         return {"object": [name, value.model_dump(mode="json")]}
     state = value.__getstate__() or {}
-    names = [field.name for field in dataclasses.fields(value)] if dataclasses.is_dataclass(value) else state
+    fields = dataclasses.fields(value) if dataclasses.is_dataclass(value) else ()
+    names = [field.name for field in fields if field.compare] or state
     return {"object": [name, {key: _encode(state[key], files) for key in names}]}
 
 
@@ -117,8 +121,8 @@ class _OwnCode(pickle.Unpickler):
 
 
 class _Decoder:
-    def __init__(self, archive: zipfile.ZipFile, code: bool) -> None:
-        self.archive, self.code = archive, code
+    def __init__(self, archive: zipfile.ZipFile, code: bool, beside: Path | None) -> None:
+        self.archive, self.code, self.beside = archive, code, beside
         self.arrays: dict[str, np.ndarray] = {}
 
     def decode(self, value: Any) -> Any:
@@ -129,6 +133,8 @@ class _Decoder:
         match next(iter(value.items())):
             case "float", text:
                 return float(text)
+            case "beside", _:
+                return self.beside
             case "tuple", items:
                 return tuple(self.decode(items))
             case "dict", pairs:

@@ -152,7 +152,12 @@ def test_a_foreign_folder_and_the_users_edits_are_never_overwritten(tmp_path):
 
 def test_python_fits_a_regression_that_beats_the_mean_and_serves(tmp_path):
     frame = load_diabetes(as_frame=True).frame
-    result = oyer.fit(frame, "target", out=tmp_path / "diabetes", settings={"tune.trials": 1})
+    result = oyer.fit(
+        frame,
+        "target",
+        out=tmp_path / "diabetes",
+        settings={"tune.trials": 1, "tune.families": ["logistic_regression", "kernel_ridge"], "tune.folds": 3},
+    )
     scores = result.leaderboard.set_index("family")["test"]
     assert result.metrics["metric"] == "neg_mean_absolute_error"
     assert scores.iloc[0] > scores["baseline"] + 10
@@ -218,7 +223,16 @@ def test_the_manuals_plugin_is_trained_and_served_and_optunas_dashboard_opens_it
     random = np.random.default_rng(0)
     frame = pd.DataFrame({"debt": random.lognormal(9, 1, 300), "income": random.lognormal(10, 1, 300)}).round(2)
     frame.assign(default=(frame["debt"] > 0.4 * frame["income"]) * 1).to_csv(tmp_path / "loans.csv", index=False)
-    settings = ["--set", "plugins=[mine.py]", "--set", "tune.families=[lda]", "--metric", "mcc"]
+    settings = [
+        "--set",
+        "plugins=[mine.py]",
+        "--set",
+        "tune.families=[lda]",
+        "--set",
+        "tune.trials=2",
+        "--metric",
+        "mcc",
+    ]
     shell("oyer", "run", "loans.csv", "--target", "default", "--out", "loans", *settings, cwd=tmp_path)
     metrics = read(tmp_path / "loans/reports/metrics.json")
     assert (metrics["winner"]["family"], metrics["test"]["mcc"] > 0.8) == ("lda", True)

@@ -1,12 +1,16 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.datasets import load_breast_cancer, load_wine
 from support import KINDS, cleaned, declared, table
 
+from oyer.diagnosis import tested
 from oyer.diagnosis.audit import audit
 from oyer.diagnosis.leaks import find_suspects
 from oyer.encoders.sets import FeatureSets, prepare
+from oyer.evaluation.metrics import METRICS, Answers
 
 FRAME = table(900, "multiclass")
 TOP, LUCK = FRAME["label"] == "top", np.random.default_rng(5).random(900)
@@ -59,9 +63,30 @@ def test_a_merely_strong_feature_is_no_leak(load):
     assert suspects(frame, dict.fromkeys(frame.columns[:-1], "number"), "misc") == []
 
 
-def findings(train, test, time=None, **columns):
+def test_a_topics_own_word_is_no_leak_but_the_label_in_the_text_is():
+    topics = pd.Series(np.arange(900) % 8).map("topic{}".format)
+    frame = FRAME.assign(label=topics, note=FRAME["note"] + (" about" + topics).where(LUCK > 0.3, ""))
+    assert suspects(frame, KINDS) == []
+    assert len(suspects(frame.assign(note=FRAME["note"] + " " + topics), KINDS)[0][1]) == 8
+
+
+def audited(train, test, time=None, **columns):
+    """With a model that is right only on rows that it has seen."""
     tables, meaning = cleaned(train, test, columns=KINDS | columns), declared(KINDS | columns, time=time)
-    return {(found.kind, found.column) for found in audit(tables, meaning, 5)}
+    rows, task = tables.splits["test"], tables.task
+    truth = task.encode(rows["label"])
+    choices = np.where(rows["note"].isin(train["note"]), truth, (truth + 1) % 2)
+    given = Answers(task.flags(choices) * 1.0, choices), METRICS["accuracy"], np.ones(len(rows)), np.arange(len(rows))
+    return audit(tables, meaning, SimpleNamespace(folds=5, metric="accuracy"), tested.Tested(rows, task, *given, 0))
+
+
+def findings(*given, **columns):
+    return {(found.kind, found.column) for found in audited(*given, **columns)}
+
+
+def test_repeated_rows_come_with_both_scores():
+    (found,) = audited(table(500), pd.concat([table(150, seed=1), table(500)[:50]], ignore_index=True))
+    assert (found.serious, "accuracy is 0.250 with them, and 0.000 without" in found.message) == (True, True)
 
 
 def test_sound_data_has_no_findings():

@@ -5,6 +5,7 @@ from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer
 from support import KINDS, data_of, searched, table
 
+from oyer.archive import dumps, loads
 from oyer.datasets.declaration import Part
 from oyer.encoders import terms
 from oyer.encoders.sets import FeatureSets, encoder_names, get_encoder, make_encoders, prepare
@@ -17,7 +18,7 @@ SCHEMA = Schema({name: Column(kind=kind) for name, kind in KINDS.items()})
 
 def matrix(frame, part, style="linear", vectors=None, **more):
     data, (found,) = data_of(frame, ["own"], vectors=vectors, feature_sets={"own": [part]}, **more)
-    encoder = make_encoders(found.parts, style, 0, data.vectors)[0]
+    encoder = make_encoders(found.parts, style, "none", data.rows, 0, data.vectors)[0]
     return encoder.fit_transform(data.rows, data.task.flags(data.y))
 
 
@@ -36,7 +37,7 @@ def test_the_vocabulary_comes_from_the_training_rows_alone():
     frame = pd.DataFrame({"note": ["a b", "a b", "c c", "c d", "c d"]})
     part = Part(encoder="bow", columns=("note",))
     rows = prepare(frame, SCHEMA, [part])
-    encoder = make_encoders((part,), "counts")[0].fit(rows[np.arange(2)], np.eye(2, dtype=bool))
+    encoder = make_encoders((part,), "counts", "none", rows)[0].fit(rows[np.arange(2)], np.eye(2, dtype=bool))
     assert encoder.transform(rows).toarray().tolist() == [[1, 1], [1, 1], [0, 0], [0, 0], [0, 0]]
 
 
@@ -61,7 +62,7 @@ def test_numbers_that_lost_their_last_digits_are_encoded_the_same(style):
     frame = pd.DataFrame({"size": np.arange(70) % 7 / 300})
     part = Part(encoder="misc", columns=("size",))
     exact, rounded = (prepare(rows, SCHEMA, [part]) for rows in (frame, frame.round(15)))
-    encoder = make_encoders((part,), style)[0].fit(exact, None)
+    encoder = make_encoders((part,), style, "none", exact)[0].fit(exact, None)
     assert np.array_equal(encoder.transform(exact), encoder.transform(rounded))
 
 
@@ -73,10 +74,17 @@ def test_word_vectors_are_averaged_with_tfidf_weights():
     assert (both - down) / (up - down) == pytest.approx(idf_up / (idf_up + idf_down))
 
 
+def test_a_word_that_training_never_saw_has_its_vector():
+    frame = pd.DataFrame({"note": ["up", "down"] * 20, "label": list("ab") * 20})
+    vectors = pd.DataFrame([[1.0], [-1.0], [0.9], [-0.9]], index=["up", "down", "high", "low"])
+    predictor = searched(frame, ["glove"], vectors=vectors, columns={"note": "text"}).winner.predictor()
+    assert predictor.predict(pd.DataFrame({"note": ["high", "low"]}))["label"].tolist() == ["a", "b"]
+
+
 def test_a_rows_margin_comes_from_models_that_did_not_see_it():
     frame = table(400).assign(label=np.random.default_rng(1).choice(["a", "b"], 400))
     data, (found,) = data_of(frame, ["tfidf"])
-    margins = make_encoders(found.parts, "tree")[-1]
+    margins = make_encoders(found.parts, "tree", "none", data.rows)[-1]
     unseen = margins.fit_transform(data.rows, data.task.flags(data.y))[:, 0]
     assert abs(np.corrcoef(unseen, data.y)[0, 1]) < 0.2 < np.corrcoef(margins.transform(data.rows)[:, 0], data.y)[0, 1]
 
@@ -93,7 +101,7 @@ def test_trees_get_a_few_thousand_columns_of_a_wide_vector_and_the_telling_one_a
     vectors = [" ".join(f"{10 + 20 * i + j}:1" for j in range(20)) + " 1:1" * (i % 50 == 0) for i in range(400)]
     frame = pd.DataFrame({"v": vectors, "label": np.arange(400) % 50 == 0})
     data, (found,) = data_of(frame, ["vector"], columns={"v": "vector"})
-    encoder = make_encoders(found.parts, "tree")[0].fit(data.rows, data.task.flags(data.y))
+    encoder = make_encoders(found.parts, "tree", "none", data.rows)[0].fit(data.rows, data.task.flags(data.y))
     assert (len(encoder.keys_) <= 3000, 1 in encoder.keys_) == (True, True)
 
 
@@ -102,22 +110,25 @@ def test_an_unknown_feature_set_is_named():
         FeatureSets(SCHEMA).resolve("tfdif+misc")
 
 
-@pytest.mark.parametrize("style", ["linear", "distance", "tree", "counts"])
-@pytest.mark.parametrize("name", encoder_names())
+@pytest.mark.parametrize("style", ["linear", "distance", "dense", "tree", "counts"])
+@pytest.mark.parametrize("name", [name for name in encoder_names() if not get_encoder(name).needs_model])
 def test_every_encoder_encodes_a_row_the_same_alone(name, style):
     frame = table(60).assign(v=[f"{i % 7}:2 9:{i}" for i in range(60)])
     vectors = pd.DataFrame(np.eye(3), index=["good", "bad", "fair"])
     data, (found,) = data_of(frame, [name], vectors=vectors, columns=KINDS | {"v": "vector"})
-    encoder = make_encoders(found.parts, style, 0, data.vectors)[0].fit(data.rows, data.task.flags(data.y))
+    encoder = make_encoders(found.parts, style, "none", data.rows, 0, data.vectors)[0].fit(
+        data.rows, data.task.flags(data.y)
+    )
     together, alone = (
         sparse.csr_matrix(encoder.transform(rows)).toarray() for rows in (data.rows, data.rows[np.array([7])])
     )
     np.testing.assert_allclose(alone[0], together[7], atol=1e-6)
     assert together.std(axis=0).any()
+    assert (sparse.csr_matrix(loads(dumps(encoder)).transform(data.rows)).toarray() == together).all()
     assert style != "counts" or get_encoder(name).is_signed(found.parts[0]) or together.min() >= 0
 
 
-@pytest.mark.parametrize("style", ["linear", "distance", "tree", "counts"])
+@pytest.mark.parametrize("style", ["linear", "distance", "dense", "tree", "counts"])
 @pytest.mark.parametrize(("unit", "offset"), [(1e-9, 0), (1e-200, 0), (1e300, 0), (1, 1e9), (3.7, -40)])
 def test_a_numbers_unit_and_offset_change_nothing(style, unit, offset):
     frame, part = table(), {"encoder": "misc", "columns": ["size"]}
@@ -161,6 +172,10 @@ def test_a_groups_margins_do_not_depend_on_its_own_labels():
     own, found = (frame["patient"] == 3).to_numpy(), []
     for labels in (frame["label"], frame["label"].mask(own, "yes")):
         data, (features,) = data_of(frame.assign(label=labels), ["tfidf"], group="patient", positive="yes")
-        found.append(make_encoders(features.parts, "tree")[-1].fit_transform(data.rows, data.task.flags(data.y)))
+        found.append(
+            make_encoders(features.parts, "tree", "none", data.rows)[-1].fit_transform(
+                data.rows, data.task.flags(data.y)
+            )
+        )
     np.testing.assert_array_equal(found[0][own], found[1][own])
     assert not np.allclose(found[0][~own], found[1][~own])

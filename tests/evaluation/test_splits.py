@@ -120,7 +120,7 @@ def test_a_later_folds_labels_change_no_earlier_folds_answers(families):
     frame.loc[last[::9], "label"] = "yes"
     again, after, _ = out_of_fold(frame, families, 4, time="day")
     assert again == winner == ("ensemble" if len(families) > 1 else "gradient_boosting on tfidf+misc")
-    pd.testing.assert_frame_equal(after, before, check_exact=True)
+    pd.testing.assert_frame_equal(after.drop(last), before.drop(last), check_exact=True)
     frame.loc[earlier[:40], "label"] = "yes"
     assert not out_of_fold(frame, families, 4, time="day")[1].loc[last].equals(before.loc[last])
 

@@ -96,8 +96,9 @@ def test_a_write_that_the_system_refuses_is_named_and_the_champion_stays(unbroke
     set_params(copy, SETTINGS | {"seed": 1})
     if stage == "register":
         shell("oyer", "stage", "tune", cwd=copy)
+    before = outcome(copy)
     assert "disk is full" in shell("prlimit", f"--fsize={most_bytes}", "oyer", "stage", stage, cwd=copy, code=2)
-    assert outcome(copy) == outcome(unbroken)
+    assert outcome(copy) == before == outcome(unbroken) | {"runs": before["runs"]}
     assert not list(copy.rglob(".partial-*"))
     shell("oyer", "predict", "data/raw/synthetic-06.xml", "--out", "answers.csv", cwd=copy)
 
@@ -130,9 +131,8 @@ def test_queued_experiments_run_at_once_and_log_to_the_real_store(copy):
         assert Path(client.get_model_version_download_uri("sample", version.version), "MLmodel").is_relative_to(copy)
 
 
-def test_a_model_loads_where_oyer_cannot_be_imported(unbroken):
-    code = (
-        "import sys; sys.modules['oyer'] = sys.modules['optuna'] = sys.modules['lxml'] = None; import mlflow.pyfunc\n"
-    )
-    code += "model = mlflow.pyfunc.load_model('models:/sample@champion'); print(model.predict(model.input_example))"
+def test_a_model_loads_where_oyer_and_its_training_libraries_cannot_be_imported(unbroken):
+    absent = ["oyer", "optuna", "lxml", "sklearn", "lightgbm", "pyarrow"]
+    code = f"import sys; sys.modules.update(dict.fromkeys({absent})); import mlflow.pyfunc\n"
+    code += "model = mlflow.pyfunc.load_model('registry/champion/model'); print(model.predict(model.input_example))"
     assert "probability_guilty" in shell(sys.executable, "-B", "-c", code, cwd=unbroken)

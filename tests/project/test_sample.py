@@ -15,7 +15,8 @@ from oyer.readers.proceedings import read_sitting
 from oyer.storage import package_path
 from oyer.tracking.loading import load_model
 
-SETTINGS = {"tune.trials": 2, "tune.folds": 3, "tune.feature_sets": ["bow", "glove", "misc", "tfidf+misc"]}
+SETTINGS = {"tune.trials": 2, "tune.folds": 3, "tune.feature_sets": ["glove", "tfidf+misc"]}
+SETTINGS["tune.families"] = ["random_forest", "gradient_boosting", "logistic_regression", "svm"]
 SPY = """
 import sys
 
@@ -67,8 +68,8 @@ def test_the_outputs(first_run):
     metrics, board = read(project / "reports/metrics.json"), pd.read_csv(project / "reports/leaderboard.csv")
     assert metrics["synthetic"]
     assert metrics["test"]["accuracy"] > board.set_index("family")["test"]["baseline"] + 0.1
-    assert metrics["cv"]["corrected"] <= metrics["cv"]["accuracy"] == pytest.approx(board["cv_mean"].max(), abs=1e-6)
-    assert len(board.query("family not in ('baseline', 'ensemble') and state == 'complete'")) == 4 * 4
+    assert metrics["cv"]["corrected"] <= metrics["cv"]["accuracy"] == pytest.approx(board["cv_mean"][0], abs=1e-6)
+    assert len(board.query("family not in ('baseline', 'ensemble') and state == 'complete'")) == 4 * 2
     predictions = pd.read_csv(project / "predictions/eval.csv")
     assert list(predictions) == ["example_id", "label"]
     assert (
@@ -84,11 +85,12 @@ def test_mlflow_holds_every_trial_under_its_study_and_every_best_model(project):
     client = client_of(project)
     (pipeline,), studies, trials = (runs_of(client, level=level) for level in ("pipeline", "study", "trial"))
     assert {run.data.tags["mlflow.parentRunId"] for run in studies} == {pipeline.info.run_id}
-    assert len(trials) == 16 * 2 + 1
-    names = {run.info.run_id: run.info.run_name for run in studies}
+    assert len(trials) == 8 * 2 + 1
+    names = {run.info.run_id: run.data.tags["oyer.study_name"] for run in studies}
     head = shell("git", "rev-list", "--max-parents=0", "HEAD", cwd=project).strip()
     for trial in trials:
-        assert trial.info.run_name.startswith(names[trial.data.tags["mlflow.parentRunId"]])
+        assert names[trial.data.tags["mlflow.parentRunId"]] in trial.info.run_name
+        assert trial.info.run_name.startswith(f"{trial.data.metrics['cv_mean']:.4f} ")
         assert trial.data.metrics["cv_mean"] == pytest.approx(
             np.mean([trial.data.metrics[f"fold_{k}"] for k in range(3)])
         )

@@ -12,7 +12,6 @@ from oyer.cli import main
 from oyer.datasets.sample import write_sample
 from oyer.project.folder import Project
 from oyer.search import fingerprint
-from oyer.storage import read_pickle
 
 
 @pytest.fixture
@@ -41,8 +40,7 @@ def test_test_labels_and_test_and_eval_text_change_no_fitted_model(run, tmp_path
         for folder in ("models", ".oyer/fits"):
             shutil.rmtree(tmp_path / folder, ignore_errors=True)
         assert " 0 reused" in run(settings, ("fetch", "clean", "tune"))
-        train = pd.read_parquet(tmp_path / "data/clean/train.parquet")
-        models = {path.name: read_pickle(path).predict(train).to_dict() for path in (tmp_path / "models").glob("*.zst")}
+        models = {path.name: path.read_bytes() for path in (tmp_path / "models").glob("*.zip")}
         return models, pd.read_parquet(tmp_path / "data/clean/test.parquet")
 
     models, test = fitted()
@@ -144,6 +142,6 @@ def test_a_new_version_of_a_library_makes_the_stages_that_use_it_due(run, tmp_pa
             fingerprint, "_distribution", lambda name: "matplotlib==99" if name == "matplotlib" else real(name)
         )
         assert [name for name, mark in marks().items() if mark != before[name]] == ["report"]
-        patched.setattr(fingerprint, "_distribution", lambda name: "xgboost==99" if name == "xgboost" else real(name))
+        patched.setattr(fingerprint, "_distribution", lambda name: "lightgbm==99" if name == "lightgbm" else real(name))
         assert marks()["tune"] != before["tune"]
     assert marks() == before

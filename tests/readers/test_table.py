@@ -101,7 +101,14 @@ def test_columns_task_metric_and_feature_sets_are_worked_out(tmp_path):
     identifiers = dict.fromkeys(["Unnamed: 0", "CustomerId", "RowNumber", "n", "code"], "identifier")
     assert content["columns"] == KINDS | identifiers | {"age": "number", "blank": "ignored"}
     assert [content[key] for key in ("name", "id", "task", "metric")] == ["nowhere", "CustomerId", "binary", "accuracy"]
-    assert content["default_feature_sets"] == ["bow", "tfidf", "misc", "bow+misc", "tfidf+misc"]
+    assert content["default_feature_sets"] == [
+        "bow",
+        "tfidf",
+        "misc",
+        "bow+misc",
+        "tfidf+misc",
+        "tfidf+characters+misc",
+    ]
     assert set(tables.splits["test"]["example_id"]) < set(FRAME["CustomerId"].astype(str))
 
 

@@ -53,7 +53,7 @@ def test_noise_seldom_promotes_and_a_true_lead_usually_does(errors, least, most)
         ease = random.normal(size=600)
         resampler = Resampler(METRICS["accuracy"], Task("binary", ("a", "b")), truth, np.arange(600), seed)
         holder = trial(0.8, ease)
-        skill = 0.8 + errors * resampler.standard_error(holder, trial(0.8, ease), 50)
+        skill = 0.8 + errors * resampler.standard_errors([holder, trial(0.8, ease)], 50)[1]
         trials = sorted((trial(skill, ease) for _ in range(10)), key=lambda answers: -answers.choices.mean())
         score = trials[0].choices.mean()
         winner = Winner("2", score, score - resampler.optimism(trials, 50))

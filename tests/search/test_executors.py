@@ -20,7 +20,7 @@ from oyer.search.trainer import Trainer
 SETS, TUNE = ["misc", "bow+misc"], {"families": ["logistic_regression", "decision_tree"], "trials": None}
 ENDLESS = {
     "families": ["logistic_regression", "gradient_boosting"],
-    "fixed": {"gradient_boosting": {"n_estimators": 10**9}},
+    "fixed": {"gradient_boosting": {"n_estimators": 10**9, "learning_rate": 1e-6}},
 }
 
 

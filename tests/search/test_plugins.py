@@ -34,7 +34,7 @@ def test_an_edit_makes_only_its_own_fits_again(tmp_path, monkeypatch):
             lambda worker, fit: made.add(f"{fit.recipe.family} {fit.recipe.feature_set.name}") or worker.run(fit)
         )
         monkeypatch.setattr(InProcess, "run", run)
-        tune = {"families": ["ridge", "bayes", "svm"], "metric": "mcc"}
+        tune = {"families": ["ridge", "bayes", "svm"], "metric": "mcc", "ensemble": False}
         found = searched(
             table(), ["misc", "glove"], tune, plugins=loaded(tmp_path, source), cache=tmp_path, vectors=VECTORS
         )

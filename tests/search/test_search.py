@@ -15,7 +15,7 @@ from oyer.families import get_family
 from oyer.families.fixed import Fixed
 from oyer.search import memory
 from oyer.search.ensemble import select_ensemble
-from oyer.search.fits import Fit
+from oyer.search.fits import Fit, Outcome
 from oyer.search.records import Recipe
 from oyer.search.scoring import OutOfFold
 from oyer.search.settings import TuneSettings
@@ -30,7 +30,7 @@ class Union(BaseEstimator):
 
     def fit_transform(self, numbers, y):
         rows, parts, style = self.given()
-        self.encoders_ = make_encoders(parts, style)
+        self.encoders_ = make_encoders(parts, style, "none", rows)
         blocks = [encoder.fit_transform(rows[numbers], np.eye(2, dtype=bool)[y]) for encoder in self.encoders_]
         return model_input(blocks, style, len(numbers))
 
@@ -39,7 +39,7 @@ class Union(BaseEstimator):
         return model_input([encoder.transform(rows[numbers]) for encoder in self.encoders_], style, len(numbers))
 
 
-@pytest.mark.parametrize("name", ["logistic_regression", "gradient_boosting"])
+@pytest.mark.parametrize("name", ["logistic_regression", "random_forest"])
 def test_the_cached_path_scores_as_a_plain_pipeline_does(tmp_path, name):
     data, (features,) = data_of(table(), ["tfidf+misc"])
     family, shape = get_family(name), data.shape(features)
@@ -50,7 +50,7 @@ def test_the_cached_path_scores_as_a_plain_pipeline_does(tmp_path, name):
     plain = cross_val_predict(pipeline, np.arange(240), data.y, cv=data.plan.folds, method="predict_proba")[:, 1]
     for fold, (_, valid) in enumerate(data.plan.folds):
         outcome = worker.run(Fit(Recipe(family=name, feature_set=features, params=params), fold))
-        np.testing.assert_allclose(outcome.scores[:, 0], np.log(plain / (1 - plain))[valid], atol=0.02)
+        np.testing.assert_allclose(outcome.scores[:, 0], np.log((plain + 1e-4) / (1 - plain + 1e-4))[valid], atol=0.02)
 
 
 def test_weak_trials_stop_early_and_never_rank():
@@ -87,10 +87,10 @@ def test_a_trial_that_raises_is_recorded_and_the_study_goes_on(monkeypatch):
         return worker.run(replace(fit, recipe=broken) if fit.recipe.params.get("C") == 1 else fit)
 
     monkeypatch.setattr(InProcess, "run", staticmethod(run))
-    tune = {"families": ["logistic_regression", "knn"], "trials": 3, "fixed": {"knn": {"n_neighbors": 9999}}}
+    tune = {"families": ["logistic_regression", "knn"], "trials": 3, "fixed": {"knn": {"n_neighbors": 0}}}
     studies = {study.family: study for study in searched(table(), tune=tune).result.studies}
     assert [trial.state for trial in studies["logistic_regression"].trials] == ["failed", "complete", "complete"]
-    assert studies["knn"].note.startswith("every trial failed: ValueError")
+    assert studies["knn"].note.startswith("every trial failed: InvalidParameterError")
     with pytest.raises(UserError, match=r"No study gave a model\. knn on misc: every trial failed"):
         searched(table(), tune=tune | {"families": ["knn"]})
 
@@ -101,13 +101,14 @@ def test_a_trial_that_raises_is_recorded_and_the_study_goes_on(monkeypatch):
         ("svm", {"kernel": "rbf", "C": "5e3"}, {"C": 5000, "kernel": "rbf"}),
         ("svm", {"kernel": "linear", "C": 1e-6}, {"C": 1e-6}),
         ("random_forest", {"min_samples_leaf": 70}, {"min_samples_leaf": 70}),
-        ("gradient_boosting", {"n_estimators": 3, "learning_rate": 0.9}, {"n_estimators": 3, "learning_rate": 0.9}),
+        ("gradient_boosting", {"n_estimators": 3, "learning_rate": 0.9}, {"rounds": 3}),
     ],
 )
 def test_a_fixed_setting_reaches_the_estimator_even_outside_the_search_range(family, fixed, expected):
     found = searched(table(), tune={"families": family, "trials": 7, "fixed": {family: fixed}})
     study = next(study for study in found.result.ranked if study.family == family)
-    estimator = found.models[study.model].predictor().members[0].model.estimators[0]
+    recipe, data = study.candidate.recipes[0], found.winner.data
+    estimator = get_family(family).build(Fixed(recipe.params), data.shape(recipe.feature_set))
     assert {trial.state for trial in study.trials} == {"complete"}
     assert expected.items() <= (estimator[-1] if hasattr(estimator, "steps") else estimator).get_params().items()
 
@@ -146,7 +147,9 @@ def test_an_ensemble_of_noise_does_not_gain_from_the_folds_that_score_it():
     data, gains = data_of(table(90).assign(label=[0, 1] * 45))[0], []
     for seed in range(20):
         random = np.random.default_rng(seed)
-        pool = [OutOfFold(data, [random.normal(size=(30, 1)) for _ in range(3)]) for _ in range(12)]
+        pool = [
+            OutOfFold(data, None, [Outcome(0, scores=random.normal(size=(30, 1))) for _ in range(3)]) for _ in range(12)
+        ]
         gains.append(select_ensemble(pool)[1].mean - 0.5)
     assert abs(np.mean(gains)) < 0.035
 

@@ -11,9 +11,10 @@ from hypothesis import strategies as st
 from servers import server
 from support import ask, planned, table
 
+from oyer.archive import dumps
 from oyer.readers.layout import Layout
 from oyer.readers.table import open_table
-from oyer.storage import write_pickle
+from oyer.schema.example import example_of
 from oyer.tracking.packaging import Packager
 
 CELLS = {
@@ -42,8 +43,9 @@ def served(tmp_path_factory):
     tune = {"tune.families": "logistic_regression", "tune.feature_sets": "bow+misc", "tune.trials": 1}
     plan = planned(frame, settings=tune)
     model = plan.trainer.search().winner
-    write_pickle(folder / "model.pkl.zst", model.predictor())
-    saved = Packager(plan.tables.schema, plan.tables.task, True, folder).save(folder / "model.pkl.zst", model.candidate)
+    (folder / "model.zip").write_bytes(dumps(model.predictor()))
+    packager = Packager(example_of(plan.trainer.train, plan.tables.schema), True, folder)
+    saved = packager.save(folder / "model.zip", model.predictor(), model.candidate, "")
     with server("mlflow", "models", "serve", "-m", saved, "--env-manager", "local", cwd=folder) as (address, _):
         yield model.predictor(), address, folder
 

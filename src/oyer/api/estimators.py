@@ -24,7 +24,7 @@ from oyer.errors import UserError
 from oyer.project.declaring import usual_metric
 from oyer.project.folder import Project, Ready
 from oyer.project.scaffold import params_of
-from oyer.project.training import make_trainer, with_vectors
+from oyer.project.training import make_trainer, wanted_text_model, with_vectors
 from oyer.report.tables import leaderboard
 from oyer.schema.cells import as_typed
 from oyer.schema.column import TaskKind
@@ -126,9 +126,8 @@ class OyerEstimator(BaseEstimator):
             update={"default_feature_sets": tuple(default_feature_sets(tables.schema.kinds))}
         )
         project = Project(Path.cwd(), params, Ready(declared))
-        found = replace(
-            with_vectors(make_trainer(project, declared, tables, plugins), project), weights=weights
-        ).search()
+        trainer = make_trainer(project, declared, tables, plugins, text_model=wanted_text_model(project))
+        found = replace(with_vectors(trainer, project), weights=weights).search()
         self.predictor_, self.studies_ = found.winner.predictor(), found.studies
         self.leaderboard_ = leaderboard(found.result, None, "").dropna(axis=1, how="all").drop(columns="dataset")
 

@@ -32,7 +32,7 @@ class File(Settings):
 
 
 class Part(Settings):
-    """One encoder over some columns. With no columns it takes all that it can encode."""
+    """One encoder over some columns. With no columns it takes all that it can encode. Oyer fills in `model`."""
 
     encoder: str
     columns: tuple[str, ...] = ()
@@ -42,6 +42,7 @@ class Part(Settings):
     chi2: PositiveInt | None = None
     svd: PositiveInt | None = None
     categories: Literal["auto", "one-hot", "ordinal"] = "auto"
+    model: str | None = None
     otherwise: "Part | None" = None
 
 

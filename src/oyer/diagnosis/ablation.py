@@ -30,7 +30,7 @@ COSTLY = ("deep_network", "transformer")
 def stand_in(result: SearchResult) -> tuple[Recipe, float]:
     """A quick model like the winner, with its cross-validated score: a leading study's first trial."""
     singles = [study for study in result.ranked if study.family != ENSEMBLE]
-    study = next((study for study in singles if study.family not in (*COSTLY, BASELINE)), singles[0])
+    study = next((study for study in singles if study.family not in COSTLY), singles[0])
     trial = next(trial for trial in study.trials if trial.state == "complete")
     assert study.candidate
     return study.candidate.recipes[0].model_copy(update={"params": trial.params}), trial.cv_mean

@@ -59,7 +59,8 @@ def assess(
 
     def meanwhile(training: Rows) -> None:
         predictors = [predictor_of(str(study.model)) for study in result.ranked]
-        rows = prepare(test, schema, [part for predictor in predictors for part in predictor.parts])
+        parts = [part for predictor in predictors for part in predictor.parts]
+        rows = prepare(test, schema, parts, trainer.features.text_model)
         answers, units = [predictor.answer(rows) for predictor in predictors], find_units(test, schema, declared)
         tested = Tested(test, task, answers[0], metrics[result.metric], weights_of(test, declared), units, trainer.seed)
         details.update(_scores(tested, answers, metrics, result, len(trainer.plan.scored_rows), settings))

@@ -18,6 +18,7 @@ LEAST_ROWS, MOST_ROWS, MOST_LEVELS = 10, 6000, 12
 # Agreement beyond chance. A measurement can honestly come close, so it must come closer than a code.
 CODE_AGREEMENT, MEASURE_AGREEMENT, CLASS_AGREEMENT = 0.85, 0.96, 0.985
 SHARE_OF_GAIN = 0.4
+FEW_CLASSES = 4
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ def find_suspects(train: pd.DataFrame, rows: Rows, schema: Schema, task: Task, m
         if evidence:
             suspects.append(Suspect(name, f"{quote(name)}: {evidence}"))
     for key, terms in rows.prepared.items():
-        if key[0] == "words" and (found := _telltales(terms.counts, flags, task)):
+        if key[0] == "words" and (found := _telltales(terms.counts, flags, task, are_words=True)):
             words = tuple(str(terms.names[column]) for column in found)
             what = "The word" if schema.kinds[key[1]] == "text" else "The index"
             marks = [f"{what} {quote(word)} {text}" for word, text in zip(words[:3], found.values(), strict=False)]
@@ -54,7 +55,7 @@ def find_suspects(train: pd.DataFrame, rows: Rows, schema: Schema, task: Task, m
     return suspects
 
 
-def _telltales(marks: sparse.csr_matrix, flags: np.ndarray, task: Task) -> dict[int, str]:
+def _telltales(marks: sparse.csr_matrix, flags: np.ndarray, task: Task, are_words: bool = False) -> dict[int, str]:
     """The columns of `marks` whose rows are nearly all of one class, and much of that class."""
     if task.kind == "regression":
         return {}
@@ -67,9 +68,10 @@ def _telltales(marks: sparse.csr_matrix, flags: np.ndarray, task: Task) -> dict[
     pure = ((precision >= 1 - 0.05 * (1 - base)) & (recall >= 0.5)) | (
         (precision >= 1 - 0.12 * (1 - base)) & (recall >= 0.9)
     )
-    if task.kind != "binary":
+    if are_words and task.kind != "binary":
         # Among several topics, each honestly has words of its own. A leak is near perfect, or gives most rows away.
-        perfect = (precision >= 0.98) & (recall >= 0.98) & (hits >= 3 * LEAST_ROWS) & (base >= 0.05)
+        least = 0.5 if task.has_one_label and len(sizes) <= FEW_CLASSES else 0.98
+        perfect = (precision >= 0.99) & (recall >= least) & (hits >= 3 * LEAST_ROWS) & (base >= 0.05)
         strong = pure & (recall >= 0.9)
         pure = strong if sizes[strong.any(axis=0)].sum() >= 0.75 * sizes.sum() else perfect
     beyond_luck = hits * np.log(base.clip(min=1e-12)) < np.log(1e-4 / max(len(columns), 1))

@@ -54,7 +54,7 @@ def levels_of(values: pd.Series) -> pd.Series:
 
 
 def _measure(own: Tested, name: str, metric: Metric) -> dict[str, float]:
-    samples = int(np.clip(SAMPLED_CELLS / own.answers.values.size, 30, 300))
+    samples = min(int(np.clip(SAMPLED_CELLS / own.answers.values.size, 30, 300)), metric.most_samples // 10)
     value, error = own.score(metric), own.resampler(metric).standard_error(own.answers, samples)
     if is_share := bool(0 <= value <= 1 and own.task.classes and not name.startswith("neg_")):
         # The bootstrap sees no spread in a rate of 0 or 1 (after Agresti and Coull).

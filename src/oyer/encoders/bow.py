@@ -1,13 +1,13 @@
 """A bag of the commonest words and word pairs, and the document's length."""
 
-from oyer.encoders.encoder import Role
+from itertools import pairwise
 from typing import ClassVar, Self
 
 import numpy as np
 from scipy import sparse
 
 from oyer.datasets.declaration import Part
-from oyer.encoders.encoder import Encoder, Matrix, inverse_frequencies, inverse_spread, join, row_sums, weigh
+from oyer.encoders.encoder import Encoder, Matrix, Role, inverse_frequencies, inverse_spread, join, row_sums, weigh
 from oyer.encoders.rows import Rows, Vectors
 from oyer.encoders.selection import TREE_TERMS, chosen, for_trees
 from oyer.encoders.terms import Terms, keys_of
@@ -20,6 +20,8 @@ class Bag(Encoder):
     takes: ClassVar[tuple[str, ...]] = ("text", "counts")
     default: ClassVar[Role] = "rival"
     uses_idf = False
+    # Whether each sort of term has a length of its own, so that a short title counts as much as a long body.
+    is_apart = False
 
     @classmethod
     def is_signed(cls, part: Part) -> bool:
@@ -69,7 +71,10 @@ class Bag(Encoder):
             return sparse.vstack(batches, format="csr") if sparse.issparse(batches[0]) else np.vstack(batches)
         terms = [found for found, _ in self.counted(self.part, rows)]
         matrix = self._counts(terms)
-        if self.style == "linear" or self.idf_ is not None or self.axes_ is not None:
+        if self.is_apart and len(terms) > 1 and self.idf_ is not None:
+            ends = np.cumsum([0, *map(len, self.keys_)])
+            matrix = join([weigh(matrix[:, a:b], self.idf_[a:b]) * len(terms) ** -0.5 for a, b in pairwise(ends)])
+        elif self.style == "linear" or self.idf_ is not None or self.axes_ is not None:
             matrix = weigh(matrix, self.idf_)
         if self.style == "counts":
             return abs(matrix) if matrix.shape[1] else np.ones((len(rows), 1), dtype=np.float32)

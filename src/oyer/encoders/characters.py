@@ -14,6 +14,7 @@ from oyer.encoders.bow import Bag
 from oyer.encoders.encoder import ENTRY_BYTES, Style
 from oyer.encoders.rows import Key, Rows, Vectors
 from oyer.encoders.terms import MIXER, Terms, count_codes, stack, words_of
+from oyer.encoders.text_model import TextModel
 from oyer.schema.schema import Schema
 
 LENGTHS = range(2, 6)
@@ -27,12 +28,14 @@ class Characters(Bag):
     about = "runs of two to five characters"
     takes = ("text", "category", "list")
     by_name_only = ("category", "list")
-    default = None
+    default = "extra"
     uses_idf = True
-    has_margins = True
+    has_margins = margins_only = is_apart = True
 
     @classmethod
-    def prepare(cls, part: Part, table: pd.DataFrame, schema: Schema, done: set[Key]) -> dict[Key, Any]:
+    def prepare(
+        cls, part: Part, table: pd.DataFrame, schema: Schema, done: set[Key], model: TextModel | None
+    ) -> dict[Key, Any]:
         found: dict[Key, Any] = {}
         for name in (name for name in part.columns if ("characters", name) not in done):
             codes, texts = pd.factorize(table[name])

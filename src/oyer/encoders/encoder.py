@@ -9,13 +9,15 @@ from scipy import sparse
 from oyer.datasets.declaration import Part
 from oyer.encoders.rows import Key, Rows, Vectors
 from oyer.encoders.terms import column_entries, count_terms
+from oyer.encoders.text_model import TextModel
 from oyer.schema.schema import Schema
 
 # What a model needs of its input. linear: scaled, with binned copies of numbers. distance: scaled.
 # dense: scaled, narrow, and with the tails of numbers drawn in. tree: in order, and narrow. counts: not negative.
-Style = Literal["linear", "distance", "dense", "tree", "counts"]
+# tokens: a text model's own.
+Style = Literal["linear", "distance", "dense", "tree", "counts", "tokens"]
 Matrix = Any
-Role = Literal["rival", "common"] | None
+Role = Literal["rival", "common", "extra"] | None
 # Bytes for each dense cell and sparse entry in the hungriest families: the matrix, its 64-bit copy, and the solver's.
 CELL_BYTES, ENTRY_BYTES = 16, 32
 BESIDE_SPARSE = 0.3
@@ -32,17 +34,20 @@ class Encoder:
     # The column kinds that it can encode, and those of them that it takes only by name.
     takes: ClassVar[tuple[str, ...]]
     by_name_only: ClassVar[tuple[str, ...]] = ()
-    # In the default feature sets, each `rival` is tried with all the `common` encoders.
+    # In the default feature sets, each `rival` is tried with all the `common` encoders, and the last with any `extra` too.
     default: ClassVar[Role] = None
     # Whether its columns stand for themselves, as attributes do, and not for the terms of one document.
     tabular: ClassVar[bool] = False
     needs_vectors: ClassVar[bool] = False
-    # Whether trees also get a linear model's margins on it.
+    needs_model: ClassVar[bool] = False
+    # Whether its columns are dense, however many; and the one style that can read them, if only one can.
+    is_dense: ClassVar[bool] = False
+    only_style: ClassVar[Style | None] = None
+    # Whether trees also get a linear model's margins on it, and whether they get nothing else.
     has_margins: ClassVar[bool] = False
+    margins_only: ClassVar[bool] = False
     # Whether `fit_transform` gives the training rows something other than `transform` does.
     cross_fitted: ClassVar[bool] = False
-    # What a served model must have installed to use it.
-    libraries: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, part: Part, style: Style, seed: int = 0, vectors: Vectors | None = None) -> None:
         self.part, self.style, self.seed, self.vectors = part, style, seed, vectors
@@ -74,7 +79,9 @@ class Encoder:
         return part
 
     @classmethod
-    def prepare(cls, part: Part, table: pd.DataFrame, schema: Schema, done: set[Key]) -> dict[Key, Any]:
+    def prepare(
+        cls, part: Part, table: pd.DataFrame, schema: Schema, done: set[Key], model: TextModel | None
+    ) -> dict[Key, Any]:
         """The row-wise work on the clean table that is not `done` yet, for `Rows.get`."""
         words, pairs = ("words", *part.columns), ("pairs", *part.columns)
         if words in done:

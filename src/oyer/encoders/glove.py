@@ -1,4 +1,4 @@
-"""Word vectors, averaged with tf-idf weights."""
+"""Word vectors, averaged with tf-idf weights. The vectors' commonest words count even if training never saw them."""
 
 from typing import Self
 
@@ -14,7 +14,7 @@ MOST_WORDS = 50_000
 class Glove(Encoder):
     about = "the mean of the words' vectors"
     takes = ("text",)
-    needs_vectors = True
+    needs_vectors = is_dense = True
 
     @classmethod
     def width(cls, part: Part, rows: Rows, vectors: Vectors | None) -> int:
@@ -23,8 +23,11 @@ class Glove(Encoder):
     def fit(self, rows: Rows, y: np.ndarray) -> Self:
         assert self.vectors
         words = rows.get("words", *self.part.columns)
-        self.keys_, _, known = np.intersect1d(words.commonest(MOST_WORDS, 2), self.vectors.keys, return_indices=True)
-        self.matrix_ = self.vectors.matrix[known]
+        is_kept = np.isin(self.vectors.keys, words.commonest(MOST_WORDS)) | (self.vectors.places < MOST_WORDS)
+        # A model keeps them all, so each number is stored in one byte.
+        self.keys_, matrix = self.vectors.keys[is_kept], self.vectors.matrix[is_kept]
+        self.sizes_ = np.abs(matrix).max(axis=1, initial=1e-30) / np.float32(127)
+        self.matrix_ = np.round(matrix / self.sizes_[:, None]).astype(np.int8)
         self.idf_ = inverse_frequencies(words.select(self.keys_))
         means = self._means(rows)
         self.centre_ = means.mean(axis=0)
@@ -36,7 +39,9 @@ class Glove(Encoder):
 
     def _means(self, rows: Rows) -> np.ndarray:
         weights = weigh(rows.get("words", *self.part.columns).select(self.keys_), self.idf_)
-        return np.asarray(weights @ self.matrix_ / np.maximum(row_sums(weights), 1e-9)[:, None])
+        used = np.unique(weights.indices)
+        sums = weights[:, used] @ (self.matrix_[used] * self.sizes_[used, None])
+        return np.asarray(sums / np.maximum(row_sums(weights), 1e-9)[:, None])
 
 
 ENCODER = Glove

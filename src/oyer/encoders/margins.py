@@ -12,7 +12,7 @@ from oyer.encoders.crossfit import inner_folds, targets_of
 from oyer.encoders.encoder import Encoder, Matrix, join, presence, scaled
 from oyer.encoders.rows import Rows
 
-INNER_FOLDS = 4
+INNER_FOLDS, ITERATIONS, PENALTY = 4, 12, 2.0
 
 
 class Margins(Encoder):
@@ -53,11 +53,9 @@ class Margins(Encoder):
         scores = np.zeros((len(rows), len(inputs), targets.shape[1]), dtype=np.float32)
         for held in (folds == fold for fold in range(INNER_FOLDS)):
             for i, matrix in enumerate(inputs if not held.all() else ()):
-                known = matrix[~held]
-                weights = np.column_stack([_ridge(known, target, stressed=i == 0) for target in targets[~held].T])
+                weights = _ridge(matrix[~held], targets[~held], stressed=i == 0)
                 scores[held, i] = matrix[held] @ weights[:-1] + weights[-1]
                 self.weights_[i] += weights / INNER_FOLDS
-                del known
         return scores.reshape(len(rows), -1)
 
     def transform(self, rows: Rows) -> np.ndarray:
@@ -72,19 +70,27 @@ class Margins(Encoder):
         return [blocks[:1], scaled(blocks, "linear")][: len(blocks)]
 
 
-def _ridge(matrix: Matrix, target: np.ndarray, stressed: bool) -> np.ndarray:
-    """The weights, and last the intercept. Stressing scales each word by its naive Bayes log ratio."""
-    from sklearn.linear_model import Ridge
+def _ridge(matrix: Matrix, targets: np.ndarray, stressed: bool) -> np.ndarray:
+    """The weights, and last the intercept, by conjugate gradients for all the targets at once.
 
-    scale = np.ones(matrix.shape[1], dtype=np.float32)
-    high = (target > target.mean()).astype(np.float32)
-    if stressed and high.any() and sparse.issparse(matrix):
-        present = presence(matrix)
-        above, below = (present.T @ side + 5 * side.mean() for side in (high, 1 - high))
-        scale = np.sqrt(np.abs(np.log(above / above.sum() / (below / below.sum()))))
-        np.multiply(matrix.data, scale[matrix.indices], out=present.data)
-        norm = np.sqrt(present.data @ present.data / len(target)) or 1
-        present.data /= norm
-        matrix, scale = present, scale / norm
-    model = Ridge(alpha=2, solver="lsqr", max_iter=12, copy_X=not sparse.issparse(matrix)).fit(matrix, target)
-    return np.append(model.coef_ * scale, model.intercept_)
+    Stressing scales each word, for each target, by its naive Bayes log ratio.
+    """
+    scales, means = np.ones((1, targets.shape[1]), dtype=np.float32), np.asarray(matrix.mean(axis=0)).ravel()
+    if stressed and sparse.issparse(matrix):
+        high, present = (targets > targets.mean(axis=0)).astype(np.float32), presence(matrix)
+        above, below = (present.T @ side + 5 * side.mean(axis=0) + 1e-6 for side in (high, 1 - high))
+        scales = np.sqrt(np.abs(np.log(above / above.sum(axis=0) / (below / below.sum(axis=0)))))
+        sizes = np.bincount(matrix.indices, np.square(matrix.data), matrix.shape[1]).astype(np.float32)
+        scales /= np.sqrt(sizes @ np.square(scales) / len(targets)) + 1e-12
+    left = scales * (matrix.T @ (targets - targets.mean(axis=0)))
+    weights, direction, size = np.zeros_like(left), left.copy(), np.einsum("ij,ij->j", left, left)
+    for _ in range(ITERATIONS):
+        fitted = matrix @ (scales * direction)
+        bent = scales * (matrix.T @ (fitted - fitted.mean(axis=0))) + PENALTY * direction
+        step = size / (np.einsum("ij,ij->j", direction, bent) + 1e-20)
+        weights += step * direction
+        left -= step * bent
+        size, before = np.einsum("ij,ij->j", left, left), size
+        direction = left + size / (before + 1e-20) * direction
+    weights *= scales
+    return np.vstack([weights, targets.mean(axis=0) - means @ weights])

@@ -16,6 +16,7 @@ from oyer.encoders.encoder import CELL_BYTES, Encoder, Matrix, Style, inverse_sp
 from oyer.encoders.rows import Key, Rows, Vectors
 from oyer.encoders.scales import GRID, Scale
 from oyer.encoders.terms import Terms, count_items
+from oyer.encoders.text_model import TextModel
 from oyer.schema import get_kind, kind_names
 from oyer.schema.schema import Schema
 
@@ -33,7 +34,9 @@ class Misc(Encoder):
     tabular = True
 
     @classmethod
-    def prepare(cls, part: Part, table: pd.DataFrame, schema: Schema, done: set[Key]) -> dict[Key, Any]:
+    def prepare(
+        cls, part: Part, table: pd.DataFrame, schema: Schema, done: set[Key], model: TextModel | None
+    ) -> dict[Key, Any]:
         def attribute(name: str, kind: str) -> np.ndarray | Terms:
             if get_kind(kind).form == "numbers":
                 return get_kind(kind).numbers(table[name].to_numpy())
@@ -140,8 +143,7 @@ class Misc(Encoder):
             elif len(edges) > 1:
                 blocks.append((column[:, None] > edges) * np.float32(BIN_STEP))
         for terms, (hot, ranked, places) in zip(categories, self.levels_, strict=True):
-            counts = terms.select(hot)
-            blocks.append(counts if self.sparse_ else counts.toarray())
+            blocks.append(terms.select(hot) if self.sparse_ else terms.dense(hot))
             if len(ranked):
                 blocks.append((terms.select(ranked) @ places)[:, None])
         matrix = join([block for block in blocks if block.shape[1]] or [np.zeros((len(rows), 1))])

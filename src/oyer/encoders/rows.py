@@ -44,13 +44,14 @@ class Rows:
 
 @dataclass(frozen=True)
 class Vectors:
-    """Word vectors, in the order of their words' keys."""
+    """Word vectors, in the order of their words' keys. `places` are their lines in the file, commonest words first."""
 
     keys: np.ndarray
     matrix: np.ndarray
+    places: np.ndarray
 
     @classmethod
     def of(cls, table: pd.DataFrame) -> "Vectors":
         keys = keys_of(table.index)
         order = np.argsort(keys)
-        return cls(keys[order], table.to_numpy(dtype=np.float32)[order])
+        return cls(keys[order], table.to_numpy(dtype=np.float32)[order], order)

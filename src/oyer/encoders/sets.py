@@ -11,6 +11,7 @@ from oyer.encoders.derived import derived_encoders
 from oyer.encoders.encoder import Encoder, Style
 from oyer.encoders.margins import Margins
 from oyer.encoders.rows import Key, Rows, Vectors
+from oyer.encoders.text_model import TextModel
 from oyer.errors import UserError, choices, listing, quote
 from oyer.readers.names import column_key
 from oyer.schema.schema import Schema
@@ -57,6 +58,7 @@ class FeatureSets:
     schema: Schema
     defined: Mapping[str, tuple[Part, ...]] = field(default_factory=dict)
     idle: Collection[str] = ()
+    text_model: TextModel | None = None
 
     def resolve(self, name: str) -> FeatureSet:
         """The feature set with its columns filled in. Raises UnavailableError if the data lacks them."""
@@ -80,6 +82,10 @@ class FeatureSets:
         if not columns:
             wanted = listing(part.columns) if part.columns else f"of kind {' or '.join(encoder.takes)}"
             raise UnavailableError(f"the data has no column {wanted}")
+        if encoder.needs_model:
+            if self.text_model is None:
+                raise UnavailableError("`embeddings` names no text model")
+            part = part.model_copy(update={"model": self.text_model.key})
         # Text columns are joined into one document. Two columns of vectors would share indices, so each stands alone.
         alone = [(name,) for name in columns if kinds[name] in ("counts", "vector")]
         together = tuple(name for name in columns if (name,) not in alone)
@@ -94,16 +100,19 @@ def _taken(encoder: type[Encoder], kinds: Mapping[str, str]) -> list[str]:
 def default_feature_sets(kinds: Mapping[str, str]) -> list[str]:
     """Each encoder that has a column, and each rival with all the common ones."""
     useful = {name: get_encoder(name).default for name in encoder_names() if _taken(get_encoder(name), kinds)}
-    rivals, common = ([name for name, found in useful.items() if found == role] for role in ("rival", "common"))
+    rivals, common, extra = (
+        [n for n, found in useful.items() if found == role] for role in ("rival", "common", "extra")
+    )
     unions = ["+".join([rival, *common]) for rival in rivals] or ["+".join(common)]
+    unions += ["+".join([rivals[-1], *extra, *common])] if rivals and extra else []
     return [name for name in dict.fromkeys([*rivals, *common, *unions]) if name]
 
 
-def prepare(table: pd.DataFrame, schema: Schema, parts: Iterable[Part]) -> Rows:
+def prepare(table: pd.DataFrame, schema: Schema, parts: Iterable[Part], model: TextModel | None = None) -> Rows:
     """Do the row-wise work that these parts need, on a clean table."""
     prepared: dict[Key, Any] = {}
     for part in sorted(parts, key=lambda part: not part.pairs):
-        prepared |= get_encoder(part.encoder).prepare(part, table, schema, set(prepared))
+        prepared |= get_encoder(part.encoder).prepare(part, table, schema, set(prepared), model)
     return Rows(prepared, len(table))
 
 
@@ -129,6 +138,8 @@ def make_encoders(
     free = (p.model_copy(update={"columns": tuple(n for n in p.columns if n not in monotone)}) for p in tables)
     attributes = next((part for part in free if part.columns), None)
     wide = [part for part in parts if style == "tree" and get_encoder(part.encoder).has_margins and not part.svd]
-    margins = [Margins(make(part, "linear"), make(attributes, "linear") if attributes else None) for part in wide]
+    alone = [part for part in wide if get_encoder(part.encoder).margins_only]
+    beside = {part: make(attributes, "linear") for part in wide if attributes and part not in alone}
+    margins = [Margins(make(part, "linear"), beside.get(part)) for part in wide]
     learned = derived_encoders(attributes, derived, rows, seed) if attributes else []
-    return [*(make(part, style) for part in parts), *margins, *learned]
+    return [*(make(part, style) for part in parts if part not in alone), *margins, *learned]

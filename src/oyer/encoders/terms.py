@@ -14,6 +14,7 @@ import pandas as pd
 from scipy import sparse
 
 from oyer.schema.category import level
+from oyer.schema.cells import distinct
 from oyer.schema.vector import entries
 
 MARKS = ".,;?!()—"
@@ -69,12 +70,22 @@ class Terms:
             for i, ok in zip(places, is_shown, strict=True)
         ]
 
-    def select(self, keys: np.ndarray) -> sparse.csr_matrix:
-        """The counts with a column for each of these ascending keys."""
+    def _columns(self, keys: np.ndarray) -> np.ndarray:
+        """Each entry's place among these ascending keys, or -1."""
         ours, theirs = _shared(self.keys, keys)
         moved = np.full(len(self.keys), -1, dtype=np.int32)
         moved[ours] = theirs
-        columns = moved[self.counts.indices]
+        return np.asarray(moved[self.counts.indices])
+
+    def dense(self, keys: np.ndarray) -> np.ndarray:
+        """What `select` gives, as an array. For a few rows, making a sparse matrix would cost most."""
+        found = np.zeros((self.counts.shape[0], len(keys) + 1), dtype=np.float32)
+        found[np.arange(len(found)).repeat(np.diff(self.counts.indptr)), self._columns(keys)] = self.counts.data
+        return found[:, :-1]
+
+    def select(self, keys: np.ndarray) -> sparse.csr_matrix:
+        """The counts with a column for each of these ascending keys."""
+        columns = self._columns(keys)
         kept = np.flatnonzero(columns >= 0)
         entries = self.counts.data[kept], columns[kept], np.searchsorted(kept, self.counts.indptr).astype(np.int32)
         return sparse.csr_matrix(entries, shape=(self.counts.shape[0], len(keys)))
@@ -113,8 +124,9 @@ def count_codes(
     column[order] = np.arange(len(keys), dtype=np.int32)
     values = np.ones(len(codes), dtype=np.float32) if values is None else values
     counts = sparse.csr_matrix((values, column[codes], starts.copy()), shape=(len(starts) - 1, len(keys)))
-    counts.sum_duplicates()
-    counts.eliminate_zeros()
+    if len(codes) > 1 or not values.all():
+        counts.sum_duplicates()
+        counts.eliminate_zeros()
     return Terms(counts, keys[order], None if names is None else names[order])
 
 
@@ -200,12 +212,16 @@ def _count_batch(
 
 def count_items(values: pd.Series, split: bool) -> Terms:
     """Each row's category, or the items of its list. A gap is the category ""."""
-    codes, cells = pd.factorize(values)
-    lists = [cell.split(";") if split else [cell] for cell in [*cells.tolist(), ""]]
+    codes, cells = distinct(values)
+    cells += [""] * bool((codes < 0).any() or not cells)
+    lists = [cell.split(";") if split else [cell] for cell in cells]
     levels = [level(item) for items in lists for item in items]
     numbers = {name: code for code, name in enumerate(dict.fromkeys(levels))}
     starts, items = np.cumsum([0, *map(len, lists)]), np.array([numbers[name] for name in levels])
-    return count_codes(starts, items, keys_of(numbers), np.array(list(numbers), dtype=object))[codes]
+    keys, names = keys_of(numbers), np.array(list(numbers), dtype=object)
+    if split:
+        return count_codes(starts, items, keys, names)[codes]
+    return count_codes(np.arange(len(codes) + 1, dtype=np.int32), items[codes], keys, names)
 
 
 def count_indices(vectors: Sequence[Any], dropped: Sequence[str]) -> Terms:

@@ -76,7 +76,7 @@ class Resampler:
         system's score on the same rows cancels most of the bootstrap's own noise.
         """
         gaps = []
-        for times in self._bootstrap(min(samples, self.metric.most_samples // 10)):
+        for times in self._bootstrap(min(samples, self.metric.most_samples // 20)):
             winners = np.nan_to_num([self._scores(answers, times) for answers in systems], nan=-np.inf).argmax(axis=0)
             for winner in np.unique(winners):
                 left_out = (times[winners == winner] == 0).astype(float)

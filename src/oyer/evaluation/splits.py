@@ -17,7 +17,7 @@ from oyer.storage import array_digest
 
 Fold = tuple[np.ndarray, np.ndarray]
 REDRAWS = 20
-STOPPING_PARTS = 5
+STOPPING_PARTS, JOINT_PARTS = 5, 3
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,8 @@ class SplitPlan:
     What is fitted to out-of-fold answers for a fold (calibration, threshold, ensemble weights) learns from its
     `teachers`. With time or groups, those are splits inside the fold's own training rows. Otherwise they are the other
     folds. Every trial is fitted to the first `routine` splits, and only a study's best to the rest.
-    Rows that share one of `units` are not independent.
+    Rows that share one of `units` are not independent. If it `is_joint`, the folds are parts of one validation fold:
+    they have the same training rows, and one fit answers them all.
     """
 
     splits: list[Fold]
@@ -35,10 +36,16 @@ class SplitPlan:
     routine: int
     teachers: list[list[int]]
     units: np.ndarray
+    is_joint: bool = False
 
     @property
     def folds(self) -> list[Fold]:
         return self.splits[: self.count]
+
+    @property
+    def size(self) -> int:
+        """The folds as `tune.folds` counts them."""
+        return 1 if self.is_joint else self.count
 
     @cached_property
     def scored_rows(self) -> np.ndarray:
@@ -56,7 +63,7 @@ class SplitPlan:
         if fold is None or any(split >= fitted for split in self.teachers[fold]):
             return [(k, np.ones(len(valid), dtype=bool)) for k, (_, valid) in enumerate(self.folds) if k != fold]
         known = np.zeros(len(self.units), dtype=bool)
-        known[self.splits[fold][0]] = True
+        known[self.scored_rows if self.is_joint else self.splits[fold][0]] = True
         return [(split, known[self.splits[split][1]]) for split in self.teachers[fold]]
 
     def stoppers(self, rows: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
@@ -76,6 +83,11 @@ class SplitPlan:
         cls, train: pd.DataFrame, schema: Schema, task: Task, splitting: Splitting, count: int | None, seed: int
     ) -> "SplitPlan":
         """With no `count`, large data gets 3 folds and the rest 5, or as many as very small data has room for."""
+        if count == 1:
+            whole = cls.of(
+                train, schema, task, splitting, None if len(train) < 7500 else min(10, len(train) // 1500), seed
+            )
+            return whole._joint(train[splitting.time] if splitting.time else None)
         units = find_units(train, schema, splitting, 1 / (count or (3 if len(train) >= 10_000 else 5)))
         room = train[splitting.time].nunique() - 1 if splitting.time else int(units.max()) + 1
         count = count or int(np.clip(room, 2, 3 if len(train) >= 10_000 else 5))
@@ -90,6 +102,16 @@ class SplitPlan:
         if not all(len(rows) for fold in plan.folds for rows in fold):
             raise UserError(f"{too_few(train, splitting)} for {count} folds. Lower tune.folds, or add data.")
         return plan
+
+    def _joint(self, times: pd.Series | None) -> "SplitPlan":
+        """The last fold alone, in parts that teach each other or, with time, the later ones."""
+        train, valid = self.folds[-1]
+        part = np.unique(self.units[valid], return_inverse=True)[1] % JOINT_PARTS
+        part = part if times is None else periods(times.iloc[valid], np.ones(JOINT_PARTS))
+        splits = [(train, valid[part == k]) for k in np.unique(part)]
+        every = range(len(splits))
+        teachers = [[other for other in every if other < k or (times is None and other > k)] for k in every]
+        return SplitPlan(splits, len(splits), len(splits), teachers, self.units, is_joint=True)
 
     @classmethod
     def _in_time_order(cls, times: pd.Series, count: int, units: np.ndarray) -> "SplitPlan":

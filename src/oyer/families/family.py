@@ -28,6 +28,7 @@ class Shape:
     wide: bool
     seed: int
     skewed: bool = False
+    text_model: Any = None
 
     @property
     def regression(self) -> bool:
@@ -43,6 +44,7 @@ class Family:
     each, unless it is `multioutput`. `aliases` has another name by which `tune.fixed` may give a setting.
     If it `derives`, its trials also choose features that are learned in the fold, and a scale for a skewed target.
     `sized` fits one of the portfolio's trials to the data. A `monotone` family's estimator takes `monotonic_cst`.
+    A family that forecasts its `seconds` is so costly that it gets one trial on one fold, and is not refitted.
     """
 
     build: Callable[[Trial, Shape], Any]
@@ -56,6 +58,7 @@ class Family:
     derives: bool = False
     sized: Callable[[Params, Shape], Params] = lambda params, shape: params
     monotone: bool = False
+    seconds: Callable[[Shape], float] | None = None
 
 
 def dense_only(shape: Shape) -> str | None:

@@ -14,7 +14,9 @@ from oyer.families.stopping import Examples
 from oyer.models.trees import Tree, Trees
 
 QUIET = {"verbose": -1, "num_threads": 1, "deterministic": True, "metric": "None"}
-MOST_TREES = 3000
+USUAL_ROUNDS = 1500
+# With many classes each round grows many trees, and on text those add little to a linear model.
+MOST_TREES, MOST_WIDE_TREES = 6000, 1000
 # Rows times classes times columns up to which the first trials run as they are written.
 USUAL_WORK = 400_000
 
@@ -35,9 +37,11 @@ class Booster(BaseEstimator):
     def steps(self, train: Examples, watched: Matrix | None) -> Iterator[np.ndarray | None]:
         classes = 0 if train.y.dtype.kind == "f" else int(train.y.max()) + 1
         settings = QUIET | self.settings | {"objective": {0: "l2", 2: "binary"}.get(classes, "multiclass")}
-        settings |= {"num_class": classes if classes > 2 else 1, "feature_pre_filter": False}
+        settings |= {"num_class": classes if classes > 2 else 1}
         if self.monotonic_cst is not None:
             settings["monotone_constraints"] = self.monotonic_cst.tolist()
+        # Most words are too rare to split on, and are left out at once.
+        settings["feature_pre_filter"] = train.matrix.shape[1] > 1000
         rows = lightgbm.Dataset(train.matrix, train.y, weight=train.weights if np.ptp(train.weights) else None)
         self.booster_, seen = lightgbm.Booster(settings, rows), list[np.ndarray]()
 
@@ -92,11 +96,16 @@ def build(trial: Trial, shape: Shape) -> Any:
 def _pace(shape: Shape) -> float:
     """How many times as fast large data must learn."""
     outputs = shape.classes if shape.classes > 2 else 1
-    return float(np.clip((shape.rows * outputs * (min(shape.columns, 50) + 10) / USUAL_WORK) ** 0.6, 1, 12))
+    return float(
+        np.clip(
+            (shape.rows * outputs * (min(shape.columns, 50) + 10) / USUAL_WORK) ** 0.6, 1.8 if shape.wide else 1, 12
+        )
+    )
 
 
 def _rounds(shape: Shape) -> int:
-    return int(MOST_TREES / 2 / _pace(shape))
+    most = (MOST_WIDE_TREES if shape.wide else MOST_TREES) // (shape.classes if shape.task == "multiclass" else 1)
+    return max(4, min(int(USUAL_ROUNDS / _pace(shape)), most))
 
 
 def sized(params: Params, shape: Shape) -> Params:
@@ -110,7 +119,7 @@ def sized(params: Params, shape: Shape) -> Params:
 def guesses(shape: Shape) -> list[Params]:
     names = "learning_rate", "num_leaves", "max_depth", "min_child_samples", "colsample_bytree"
     usual = {"min_child_weight": 0.01, "subsample": 0.8, "reg_lambda": 3.0, "extra_trees": False}
-    wide = [(0.06, 16, 6, 10, 0.2), (0.03, 32, 8, 10, 0.12), (0.02, 12, 6, 5, 0.25)]
+    wide = [(0.1, 10, 5, 10, 0.25), (0.05, 12, 5, 10, 0.15), (0.025, 24, 7, 10, 0.15), (0.015, 12, 6, 5, 0.25)]
     narrow = [(0.06, 24, 8, 10, 0.6), (0.06, 6, 3, 5, 0.5)]
     return [sized(usual | dict(zip(names, row, strict=True)), shape) for row in (wide if shape.wide else narrow)]
 

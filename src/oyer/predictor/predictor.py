@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from os import cpu_count
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,13 +17,14 @@ from oyer.datasets.declaration import Part
 from oyer.encoders.encoder import Encoder, model_input
 from oyer.encoders.rows import Key, Rows
 from oyer.encoders.sets import prepare
+from oyer.encoders.text_model import TextModel
 from oyer.errors import UserError
 from oyer.evaluation.calibration import Calibration, Decision, values_of
 from oyer.evaluation.metrics import Answers
 from oyer.models.model import Model
 from oyer.predictor.answering import PLAIN, UNKNOWN, Answering, Extras, Troubles
 from oyer.predictor.intervals import Intervals
-from oyer.predictor.reasons import explain
+from oyer.predictor.reasons import Known, explain
 from oyer.predictor.recall import Recall
 from oyer.predictor.typical import Typical
 from oyer.schema.column import Spelling
@@ -31,8 +33,6 @@ from oyer.schema.schema import Schema, troubles
 from oyer.schema.task import Task
 
 BATCH, LEAST_THREADED_ROWS, MOST_THREADS = 10_000, 1000, 4
-# Encoders' matrices and members' log odds for some rows, each by its key and the columns that it reads.
-Known = dict[tuple[object, frozenset[str]], Any]
 
 
 @dataclass(frozen=True)
@@ -56,6 +56,7 @@ class Predictor(Answering):
     typical: Typical
     recall: Recall | None = None
     intervals: Intervals | None = None
+    text_model: TextModel | None = None
 
     @cached_property
     def parts(self) -> list[Part]:
@@ -71,9 +72,10 @@ class Predictor(Answering):
         return Code.__name__ in self.classes_held
 
     @property
-    def libraries(self) -> set[str]:
-        """Those that it needs beyond the usual ones."""
-        return {name for member in self.members for encoder in member.encoders for name in encoder.libraries}
+    def needs(self) -> tuple[set[str], dict[str, Path]]:
+        """The libraries and files of its text model, as far as it uses that."""
+        uses = ("Embedding" in self.classes_held, "Tuned" in self.classes_held)
+        return self.text_model.needs(*uses) if self.text_model else (set(), {})
 
     def respond(
         self,
@@ -103,11 +105,11 @@ class Predictor(Answering):
 
     def prepare(self, table: pd.DataFrame, parts: list[Part] | None = None) -> Rows:
         """The row-wise work on a clean table, for all its parts or for these."""
-        return prepare(table, self.schema, self.parts if parts is None else parts)
+        return prepare(table, self.schema, self.parts if parts is None else parts, self.text_model)
 
     def answer(self, rows: Rows) -> Answers:
         """A batch at a time, because encoded rows can be a hundred times the size of raw ones."""
-        if len(rows) < LEAST_THREADED_ROWS or self.has_code:
+        if len(rows) < LEAST_THREADED_ROWS or self.has_code or self.text_model:
             return Answers.join(list(map(self._answer, rows.batches(BATCH))))
         threads = min(cpu_count() or 1, MOST_THREADS)
         with threadpool_limits(1), ThreadPoolExecutor(threads) as pool:

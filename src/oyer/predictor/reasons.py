@@ -7,24 +7,42 @@ without the word. For classes both are in log odds: of the positive class, or el
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
 
+from oyer.datasets.declaration import Part
 from oyer.encoders.rows import Rows
 from oyer.encoders.terms import keys_of, without_words, words_of
 from oyer.evaluation.metrics import Answers
-
-if TYPE_CHECKING:
-    from oyer.predictor.predictor import Known, Predictor
+from oyer.predictor.typical import Typical
+from oyer.schema.schema import Schema
+from oyer.schema.task import Task
 
 MOST_TRIED_WORDS, BATCH = 24, 1000
 # Row numbers, and for each a reason and its effect.
 Effects = tuple[np.ndarray, Any, np.ndarray]
+# Encoders' matrices and members' log odds for some rows, each by its key and the columns that it reads.
+Known = dict[tuple[object, frozenset[str]], Any]
 
 
-def explain(predictor: "Predictor", table: pd.DataFrame, rows: Rows, answers: Answers, count: int) -> dict[str, Any]:
+class Explained(Protocol):
+    """What is needed of a Predictor."""
+
+    @property
+    def schema(self) -> Schema: ...
+    @property
+    def task(self) -> Task: ...
+    @property
+    def typical(self) -> Typical: ...
+    @property
+    def parts(self) -> list[Part]: ...
+    def prepare(self, table: pd.DataFrame, parts: list[Part] | None = None) -> Rows: ...
+    def values(self, rows: Rows, known: Known) -> np.ndarray: ...
+
+
+def explain(predictor: Explained, table: pd.DataFrame, rows: Rows, answers: Answers, count: int) -> dict[str, Any]:
     """The columns `reason_1`, `effect_1` and so on, largest effect first. A row with too few has gaps."""
     names, effects = np.full((len(rows), count), "", dtype=object), np.full((len(rows), count), np.nan)
     outputs = answers.choices if predictor.task.kind == "multiclass" else answers.values.argmax(axis=1)
@@ -47,14 +65,14 @@ def explain(predictor: "Predictor", table: pd.DataFrame, rows: Rows, answers: An
 class Probe:
     """Some rows, with the output that is watched in each, and the work that a change to one column leaves as it is."""
 
-    predictor: "Predictor"
+    predictor: Explained
     rows: Rows
     outputs: np.ndarray
-    known: "Known"
+    known: Known
     values: np.ndarray
 
     @classmethod
-    def of(cls, predictor: "Predictor", rows: Rows, outputs: np.ndarray) -> "Probe":
+    def of(cls, predictor: Explained, rows: Rows, outputs: np.ndarray) -> "Probe":
         known: Known = {}
         return cls(predictor, rows, outputs, known, predictor.values(rows, known))
 

@@ -74,10 +74,13 @@ class Project:
 
     @property
     def feature_sets(self) -> tuple[str, ...]:
-        """Setting `vectors` asks for word vectors, so then the defaults include them."""
+        """Setting `vectors` or `embeddings` asks for those, so then the defaults include them."""
         names = self.declared.default_feature_sets
         if self.params.vectors and not any(WORD_VECTORS in name for name in names):
             names = (*names, WORD_VECTORS, *([f"{WORD_VECTORS}+misc"] if "misc" in names else []))
+        if self.params.embeddings and not any("embedding" in name for name in names):
+            misc = "+misc" if "misc" in names else ""
+            names = tuple(dict.fromkeys([*names, "embedding", f"embedding{misc}", f"tfidf+embedding{misc}", "tokens"]))
         return self.params.tune.feature_sets or names
 
     def read(self, path: str) -> dict[str, Any]:

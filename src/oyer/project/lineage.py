@@ -42,6 +42,7 @@ def trace(project: Project, number: str) -> tuple[str, bool]:
     for recipe, weight in zip(candidate.recipes, candidate.weights, strict=True):
         settings = ", ".join(f"{k}={v:.4g}" if isinstance(v, float) else f"{k}={v}" for k, v in recipe.params.items())
         lines.append(f"  {weight:.0%} {recipe.family} on {recipe.feature_set.name}: {settings}")
+    lines += [f"text model {tags['oyer.text_model']}"] if "oyer.text_model" in tags else []
     lines += ["It was then refitted on the test rows too."] if tags.get("oyer.rows") == "all" else []
     lines.append(align([["trial", run.info.run_id, run.info.run_name] for run in trials] + checks, 3))
     return "\n".join(lines), all(check[2] == "matches" for check in checks)

@@ -30,7 +30,7 @@ from oyer.project.scaffold import (
     template_files,
     write_project,
 )
-from oyer.project.training import make_trainer
+from oyer.project.training import make_trainer, wanted_text_model
 from oyer.readers.frame import as_parquet, from_frame
 from oyer.readers.layout import Layout
 from oyer.readers.names import column_key
@@ -94,6 +94,9 @@ def plan_project(
             raise UserError(f"vectors is {params.vectors}, which is not a file. Give the path or URL of word vectors.")
         own["vectors"] = str(Path(params.vectors).expanduser().resolve())
 
+    if params.embeddings and Path(params.embeddings).expanduser().is_dir():
+        own["embeddings"] = str(Path(params.embeddings).expanduser().resolve())
+
     layout = Layout(column_key(chosen.target), sheet=chosen.sheet, encoding=chosen.encoding)
     raw: dict[Split, Raw] = {"train": _read(given["train"], "train", layout)}
     names_of = _file_names(given)
@@ -109,7 +112,7 @@ def plan_project(
 
     project = Project(out, params_of(own), Ready(declared, whole))
     tables = without(split_tables(whole, declared, params.seed)[0], declared, params.drop.columns, params.drop.words)
-    trainer = make_trainer(project, declared, tables, plugins)
+    trainer = make_trainer(project, declared, tables, plugins, text_model=wanted_text_model(project))
     trainer.check()
     files |= template_files(params_text(own)) | {
         "dataset.yaml": declaration_text(content),

@@ -53,6 +53,8 @@ def header_of(project: Project, declared: Declaration, tables: Tables, search_ke
         "oyer.uncommitted_edits": str(bool(edited)).lower(),
         "oyer.project": digest(str(project.home)),
     }
+    if text_model := project.read("data/raw/manifest.json").get("text_model"):
+        lineage["oyer.text_model"] = text_model["title"]
     params, tune, rows = project.params, project.params.tune, len(tables.splits["train"])
     settings = tune.model_dump(exclude={"workers", "scheduler", "metric", "folds"})
     settings |= {"feature_sets": project.feature_sets, "trials": tune.trials or "scheduled"}

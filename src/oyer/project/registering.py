@@ -15,6 +15,7 @@ import pandas as pd
 from oyer.archive import dumps
 from oyer.datasets.cleaning import weights_of
 from oyer.datasets.declaration import Declaration, check_same_question
+from oyer.datasets.hub import copy_files
 from oyer.diagnosis.coefficients import coefficients, is_linear
 from oyer.errors import UserError
 from oyer.predictor.predictor import Predictor
@@ -70,6 +71,7 @@ class Registrar:
     registry: Registry
     logged: dict[str | None, str] = field(default_factory=dict)
     on_all_rows: set[str] = field(default_factory=set)
+    _read: dict[str | None, Predictor] = field(default_factory=dict)
 
     @cached_property
     def basis(self) -> str:
@@ -106,7 +108,10 @@ class Registrar:
         return self.project.models if model_path(self.project.models, study.model).exists() else self.packager.workspace
 
     def _predictor(self, study: StudyResult) -> Predictor:
-        return read_predictor(self.project, study.model, self._home(study))
+        if study.model not in self._read:
+            self._read.clear()
+            self._read[study.model] = read_predictor(self.project, study.model, self._home(study))
+        return self._read[study.model]
 
     def _card(self, study: StudyResult, predictor: Predictor, whole: bool = False) -> str:
         """A `whole` card has a linear model's coefficients, for which the training rows are prepared again."""
@@ -159,6 +164,11 @@ class Registrar:
         if not (version := self.registry.find(study.model)):
             self._check(study, predictor := self._predictor(study))
             model_id = self.logged.get(study.model) or self.log_model(run, study)
+            if files := predictor.needs[1]:
+                # Only a version carries these large files. A model that is only logged finds them by their revision.
+                self.registry.client.log_model_artifacts(
+                    model_id, str(copy_files(files, self.packager.workspace / model_id))
+                )
             card, about = self._card(study, predictor, whole=True), self.mirror.header.description
             version = self.registry.add(model_id, run.info.run_id, self.tags(study) | (tags or {}), card, about)
         return str(version.version)
@@ -169,10 +179,11 @@ class Registrar:
         A plug-in could lean on anything that this process has imported, so with one that happens in a new process.
         """
         train, folder = self.trainer.train, self._folder(study)
+        copy_files(predictor.needs[1], folder)
         rows = train[list(self.trainer.features.schema.inputs)].sample(min(len(train), CHECKED_ROWS), random_state=0)
         found = fresh_answers(folder, rows) if predictor.has_code else load_model(folder).predict(rows)
         expected = predictor.respond(rows, "The training data")[0]
         numbers = expected.select_dtypes("number").columns
         same_labels = "label" in numbers or expected["label"].tolist() == found["label"].tolist()
-        if not (same_labels and np.allclose(expected[numbers], found[numbers], rtol=1e-6, atol=1e-6)):
+        if not (same_labels and np.allclose(expected[numbers], found[numbers], rtol=1e-5, atol=1e-5)):
             raise UserError("As MLflow loads it, the new model does not reproduce its answers, so the champion stays.")

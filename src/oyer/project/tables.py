@@ -40,6 +40,7 @@ def write_tables(project: Project, tables: Tables) -> None:
     found = {"task": task.kind, "classes": task.classes, "dropped_words": schema.dropped_words, "format": FORMAT}
     learned = {name: column.model_dump(exclude_defaults=True) for name, column in schema.columns.items()}
     content = declared.model_dump(mode="json", exclude={"files"}) | found | {"columns": declared.columns | unused}
+    content["text_model"] = project.read("data/raw/manifest.json").get("text_model", {}).get("key")
     write_json(project.clean / "dataset.json", content | {"schema": learned, "label_type": task.label_type})
     write_json(project.clean / "cleaning.json", tables.log)
 
@@ -49,6 +50,7 @@ def read_tables(project: Project, *splits: Split) -> tuple[Declaration, Tables]:
     if not (content := project.read("data/clean/dataset.json")):
         raise UserError(f"{project.clean} has no clean data yet. Run `dvc repro`.")
     learned, label_type = content.pop("schema", None), content.pop("label_type", "str")
+    content.pop("text_model", None)
     declared = Declaration.model_validate(content)
     columns = learned or {name: {"kind": kind} for name, kind in declared.features.items()}
     schema = Schema({name: Column.model_validate(found) for name, found in columns.items()}, declared.dropped_words)

@@ -12,6 +12,7 @@ import pandas as pd
 
 from oyer.archive import loads
 from oyer.datasets.declaration import question
+from oyer.datasets.hub import TEXT_MODEL
 from oyer.errors import UserError
 from oyer.predictor.answering import PLAIN, Answering, Extras, Troubles
 from oyer.project.folder import Project
@@ -51,7 +52,7 @@ def load_predictor(folder: Path, tags: Mapping[str, str]) -> Any:
         from oyer.project.migrations.models import Format1Predictor
 
         return Format1Predictor(folder)
-    return loads(next(folder.glob("data/*")).read_bytes(), code=PLUGINS in tags) if stored else None
+    return loads(next(folder.glob("data/*")).read_bytes(), PLUGINS in tags, folder / TEXT_MODEL) if stored else None
 
 
 class Foreign(Answering):

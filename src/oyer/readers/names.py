@@ -38,6 +38,8 @@ def select_columns(frame: Any, names: Iterable[str], where: object) -> Any:
     found = match_names(wanted, frame.columns)
     if absent := [name for name in wanted if name not in found]:
         raise UserError(f"{where} has no column {listing(absent)}. Its columns are {listing(frame.columns, 30)}.")
+    if wanted == frame.columns.tolist():
+        return frame
     return frame[[found[name] for name in wanted]].set_axis(wanted, axis=1)
 
 

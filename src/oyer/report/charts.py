@@ -105,7 +105,7 @@ def heat_map(
     slanted = longest * columns > (100 if chart.wide else 34)
     height = 0.9 + rows * max(0.26 if rows > 10 else 0.42, 0.16 * line_count(sides)) + slanted * 0.05 * longest
     with chart.axes(
-        height, xlabel=wrapped(table.columns.name or "", 40), ylabel=wrapped(table.index.name or "", 24)
+        height, xlabel=wrapped(table.columns.name or "", 40), ylabel=wrapped(table.index.name or "", int(7 * height))
     ) as axes:
         axes.pcolormesh(
             np.ma.masked_invalid(depth), cmap="Blues", vmin=-0.15, vmax=1.1, edgecolors="white", linewidth=0.5

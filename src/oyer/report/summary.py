@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from oyer.datasets.declaration import About
+from oyer.datasets.hub import RECOMMENDED
 from oyer.encoders.sets import get_encoder
 from oyer.errors import listing, quote
 from oyer.evaluation.wording import family_title, interval_text, is_error, metric_title, number, score_text
@@ -12,6 +13,10 @@ from oyer.search.records import BASELINE, ENSEMBLE, Candidate, SearchResult, Stu
 
 NEAREST_RIVALS, MOST_NAMED_COLUMNS = 3, 5
 ALL_ROWS = "All scores describe a fit to the training rows alone. This version was then refitted on the test rows too."
+EMBEDDINGS = (
+    f"Text carries most of the signal. `--embeddings {RECOMMENDED}` (or `embeddings` in params.yaml) would add a "
+    "pretrained model's understanding of it, and fine-tune that model if PyTorch is installed. It downloads 90 MB."
+)
 
 
 def model_title(family: str, feature_set: str, metric: str) -> str:
@@ -69,6 +74,10 @@ class Summary:
         recipes = (recipe for study in self.result.ranked if study.candidate for recipe in study.candidate.recipes)
         names = dict.fromkeys(part.encoder for recipe in recipes for part in recipe.feature_set.parts)
         return {name: get_encoder(name).about for name in names}
+
+    @property
+    def rests_on_text(self) -> bool:
+        return any(self.kinds[row["columns"][0]] == "text" for row in self.evaluation["columns"][:1])
 
     @property
     def rivals(self) -> list[StudyResult]:

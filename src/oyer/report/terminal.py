@@ -49,12 +49,13 @@ def format_leaderboard(path: Path) -> str:
     return "\n".join([f"\n{studies[0]['dataset']}: {metric_title(metric)}", align(table, 2), *lines])
 
 
-def format_summary(sentences: list[str], findings: list[dict[str, Any]], epilogue: str) -> str:
+def format_summary(sentences: list[str], findings: list[dict[str, Any]], epilogue: str, hint: str = "") -> str:
     serious = [f"Audit, {found['kind']}: {found['message']}" for found in findings if found["serious"]]
     paragraphs = [
         " ".join(sentences),
         "The report is reports/index.html. `oyer ui` shows the runs, and `oyer serve` serves the champion.",
         *serious,
+        hint,
     ]
     wrapped = [textwrap.fill(text, 110, break_on_hyphens=False, break_long_words=False) for text in paragraphs]
     return "\n" + "\n\n".join(filter(None, [*wrapped, epilogue]))

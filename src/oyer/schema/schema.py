@@ -130,8 +130,8 @@ class Schema:
 
     def read(self, raw: pd.DataFrame, where: object, strict: bool = False) -> tuple[pd.DataFrame, dict[str, Parsed]]:
         """The clean table, and what parsing found in each column."""
-        cells = select_columns(raw, self.inputs, where)
-        columns, given = [cells[name] for name in self.inputs], self.inputs.values()
+        columns = [values for _, values in select_columns(raw, self.inputs, where).items()]
+        given = self.inputs.values()
         with ThreadPoolExecutor(THREADS) as threads:
             each = threads.map if len(raw) > LEAST_THREADED_ROWS else map
             parsed = dict(

@@ -1,13 +1,14 @@
 """The training data, splits and metric that every study shares, and the keys under which work on them is kept."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from oyer.encoders.rows import Rows, Vectors
 from oyer.encoders.sets import FeatureSet, get_encoder
+from oyer.encoders.text_model import TextModel
 from oyer.evaluation.metrics import Metric, metrics_for
 from oyer.evaluation.resampling import Resampler
 from oyer.evaluation.splits import Fold, SplitPlan
@@ -16,8 +17,9 @@ from oyer.predictor.typical import Typical
 from oyer.schema.schema import Schema
 from oyer.schema.task import Task
 from oyer.search.fingerprint import code_fingerprint
-from oyer.search.fits import Fit
+from oyer.search.fits import Fit, Outcome
 from oyer.search.plugins import Plugins
+from oyer.search.records import Recipe
 from oyer.storage import array_digest, digest
 
 MOST_TRAIN_SCORED = 10_000
@@ -47,6 +49,7 @@ class TrainingData:
     column_keys: Mapping[str, str]
     monotone: Mapping[str, int]
     is_shuffled: bool
+    text_model: TextModel | None
 
     @property
     def metrics(self) -> dict[str, Metric]:
@@ -66,9 +69,18 @@ class TrainingData:
     def shape(self, feature_set: FeatureSet) -> Shape:
         encoders = [(get_encoder(part.encoder), part) for part in feature_set.parts]
         widths = [(encoder, encoder.width(part, self.rows, self.vectors)) for encoder, part in encoders]
-        wide = any(not encoder.tabular and width > WIDE for encoder, width in widths)
+        wide = any(not (encoder.tabular or encoder.is_dense) and width > WIDE for encoder, width in widths)
         columns = max(1, sum(width for _, width in widths))
-        return Shape(self.task.kind, len(self.y), len(self.task.classes), columns, wide, self.seed, self._is_skewed)
+        return Shape(
+            self.task.kind,
+            len(self.y),
+            len(self.task.classes),
+            columns,
+            wide,
+            self.seed,
+            self._is_skewed,
+            self.text_model,
+        )
 
     @cached_property
     def _is_skewed(self) -> bool:
@@ -81,9 +93,21 @@ class TrainingData:
         """The rows to fit and the rows to score. A refit scores its own rows."""
         if split is None:
             every = np.arange(len(self.y))
-            return every, self._sample(every, MOST_TRAIN_SCORED)
+            return every, self._sample(every, MOST_TRAIN_SCORED // (20 if self.plan.is_joint else 1))
         train, valid = self.plan.splits[split]
+        valid = self.plan.scored_rows if self.plan.is_joint else valid
         return (self._sample(train, most), self._sample(valid, MOST_RACE_ROWS)) if most else (train, valid)
+
+    def fits(self, recipe: Recipe, splits: int) -> list[Fit]:
+        """Those that answer the plan's first splits."""
+        return [Fit(recipe, split) for split in range(1 if self.plan.is_joint else splits)]
+
+    def by_split(self, outcomes: list[Outcome]) -> list[Outcome]:
+        """The outcomes of those fits, as one for each split."""
+        if not self.plan.is_joint:
+            return outcomes
+        ends = np.cumsum([len(valid) for _, valid in self.plan.folds])[:-1]
+        return [replace(outcomes[0], scores=scores) for scores in np.split(outcomes[0].scores, ends)]
 
     def _sample(self, rows: np.ndarray, most: int) -> np.ndarray:
         return rows if len(rows) <= most else np.sort(np.random.default_rng(self.seed).permutation(rows)[:most])

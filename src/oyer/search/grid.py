@@ -6,7 +6,7 @@ from typing import Any
 
 import optuna
 
-from oyer.encoders.sets import FeatureSet, FeatureSets, UnavailableError
+from oyer.encoders.sets import FeatureSet, FeatureSets, UnavailableError, get_encoder
 from oyer.errors import UserError, choices, listing, quote
 from oyer.families.family import Family, Shape
 from oyer.families.fixed import Fixed
@@ -18,6 +18,7 @@ from oyer.search.settings import DEFAULT_FAMILIES, TuneSettings
 from oyer.search.space import ask_features
 from oyer.storage import digest
 
+FINE_TUNING = "transformer"
 NO_FEATURES = FeatureSet(name="none", parts=())
 
 
@@ -34,10 +35,12 @@ class Grid:
         cls, data: TrainingData, feature_sets: list[FeatureSet], unavailable: dict[str, str], settings: TuneSettings
     ) -> "Grid":
         pairs, skipped = [(BASELINE, NO_FEATURES)], []
-        for family in chosen_families(settings, data.plugins):
+        for family in chosen_families(settings, data.plugins, data.text_model is not None):
             skipped += [StudyResult(family=family, feature_set=name, note=why) for name, why in unavailable.items()]
-            for features in feature_sets:
+            for features in (found for found in feature_sets if reads(data.plugins.family(family), found)):
                 shortage = None if settings.scheduler else too_large(data, family, features)
+                if data.plugins.family(family).seconds and not (data.plan.is_joint or settings.folds):
+                    shortage = "the time budget is too short for it"
                 if reason := obstacle(data, family, features) or shortage:
                     skipped.append(StudyResult(family=family, feature_set=features.name, note=reason))
                 else:
@@ -48,10 +51,17 @@ class Grid:
         )
 
 
-def chosen_families(settings: TuneSettings, plugins: Plugins) -> list[str]:
-    """By default, the usual ones and the user's own."""
+def reads(family: Family, feature_set: FeatureSet) -> bool:
+    """A text model's tokens are for the family that fine-tunes it, which takes nothing else."""
+    styles = [get_encoder(part.encoder).only_style for part in feature_set.parts]
+    return styles == [family.style] if family.style == "tokens" else not any(styles)
+
+
+def chosen_families(settings: TuneSettings, plugins: Plugins, has_text_model: bool = False) -> list[str]:
+    """By default, the usual ones, the user's own and, for a text model, its fine-tuning."""
     names = plugins.family_names if "all" in settings.families else settings.families
-    names = [*names, *plugins.families] if names in (DEFAULT_FAMILIES, DEFAULT_FAMILIES[:4]) else names
+    more = [*plugins.families, *[FINE_TUNING] * has_text_model]
+    names = [*names, *more] if names in (DEFAULT_FAMILIES, DEFAULT_FAMILIES[:4]) else names
     for name in [*names, *settings.fixed]:
         plugins.family(name)
     return [name for name in dict.fromkeys(names) if name != BASELINE]

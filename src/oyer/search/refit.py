@@ -63,20 +63,22 @@ class FinalModel:
     def predictor(self) -> Predictor:
         data, schema, members = self.data, self.schema, []
         for weight, refit in zip(self.weights, self.refits, strict=True):
-            encoders, model = loads(refit.outcome.model, code=True)
+            encoders, model = loads(refit.outcome.model, True, data.text_model.folder if data.text_model else None)
             members.append(Member(weight, tuple(encoders), model, refit.calibration))
         prepared = [(key, data.rows.get(*key)) for name in self.candidate.columns for key in [("attribute", name)]]
         levels: Any = {key: found.keys for key, found in prepared if isinstance(found, Terms)}
         formulas = {name: Code(data.plugins.columns[name]) for name in schema.columns if name not in schema.inputs}
         typical = data.typical.only(self.candidate.columns)
-        return Predictor(schema, data.task, tuple(members), self.decision, levels, formulas, typical, *self._learned)
+        is_read = any(part.model for recipe in self.candidate.recipes for part in recipe.feature_set.parts)
+        rest: Any = typical, *self._learned, data.text_model if is_read else None
+        return Predictor(schema, data.task, tuple(members), self.decision, levels, formulas, *rest)
 
     @cached_property
     def _learned(self) -> tuple[Recall | None, Intervals | None]:
         data, answers, columns, recall = self.data, self.out_of_fold, set(self.candidate.columns), None
         if answers is None:
             return None, None
-        if data.is_shuffled and not data.monotone:
+        if data.is_shuffled and not data.monotone and not data.plan.is_joint:
             rows = data.plan.scored_rows
             sources = tuple(k for k in data.rows.prepared if k[0] in ("attribute", "words") and columns >= set(k[1:]))
             flags, weights = data.task.flags(data.y[rows]), data.weights[rows]
@@ -105,8 +107,9 @@ def finished(runner: Runner, fits: list[Fit]) -> list[Outcome]:
 def cross_validate(runner: Runner, candidate: Candidate) -> tuple[Scored, list[OutOfFold]]:
     """Score a finished candidate on the runner's data, with its settings and weights as they are."""
     plan = runner.data.plan
-    outcomes = iter(finished(runner, [Fit(r, split) for r in candidate.recipes for split in range(len(plan.splits))]))
-    members = [OutOfFold(runner.data, r, [next(outcomes) for _ in plan.splits]) for r in candidate.recipes]
+    data, fits = runner.data, [runner.data.fits(recipe, len(plan.splits)) for recipe in candidate.recipes]
+    outcomes = iter(finished(runner, [fit for own in fits for fit in own]))
+    members = [OutOfFold(data, own[0].recipe, data.by_split([next(outcomes) for _ in own])) for own in fits]
     return score_blend(members, dict.fromkeys([*range(plan.count), None], candidate.weights)), members
 
 

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from oyer.search.data import TrainingData
@@ -34,6 +34,8 @@ class Runner:
         self.executor = executor
         self.cache = cache
         self.fitted = self.reused = 0
+        # The fits of a costly family, by recipe, which stand in for its refits.
+        self._kept: dict[str, Outcome] = {}
         self._running: dict[Future[Outcome], tuple[Batch, int, int]] = {}
 
     def drive(self, next_job: Callable[[], Job | None], deadline: Callable[[], float] = lambda: math.inf) -> None:
@@ -64,6 +66,8 @@ class Runner:
         return self.cache and self.cache / self.data.folder_key / self.data.fit_key(fit)
 
     def _remembered(self, fit: Fit) -> Outcome | None:
+        if fit.split is None and (kept := self._kept.get(fit.recipe.model_dump_json())):
+            return kept
         try:
             return read_pickle(path) if (path := self._path(fit)) else None
         except (OSError, EOFError):
@@ -84,6 +88,11 @@ class Runner:
 
     def _continue(self, batch: Batch) -> None:
         if len(batch.outcomes) == len(batch.fits):
+            for place, outcome in batch.outcomes.items():
+                if outcome.model and batch.fits[place].split is not None:
+                    self._kept[batch.fits[place].recipe.model_dump_json()] = replace(
+                        outcome, scores=outcome.train_scores
+                    )
             self._advance(batch.job, [batch.outcomes[place] for place in range(len(batch.fits))])
 
     def _collect(self, future: Future[Outcome]) -> None:

@@ -40,8 +40,10 @@ class Schedule:
         self, studies: list[Study], settings: TuneSettings, runner: Runner, started: float, progress: Callable[[], None]
     ) -> None:
         # The sets with the most columns are likeliest to win, so a short budget reaches them first.
+        # A costly family starts at once, and the others share the remaining workers meanwhile.
         self.studies = sorted(
-            studies, key=lambda s: (s.family_name != BASELINE, -len(s.feature_set.columns), s.family.slow)
+            studies,
+            key=lambda s: (s.family_name != BASELINE, not s.family.seconds, -len(s.feature_set.columns), s.family.slow),
         )
         self.settings, self.runner, self.started, self.progress = settings, runner, started, progress
         self.budget = settings.time_budget or math.inf
@@ -60,12 +62,15 @@ class Schedule:
             return
         for trials in ROUNDS:
             self._weigh()
-            quotas = {study: len(study.trials) + round(trials * share) for study, share in self.shares.items()}
+            shares = {study: share for study, share in self.shares.items() if not study.family.seconds}
+            quotas = {study: len(study.trials) + round(trials * share) for study, share in shares.items()}
             self._round(quotas, lambda study: -self.shares[study], 1)
 
     def _opening_trials(self, study: Study) -> int:
         if study.family_name == BASELINE:
             return 1
+        if study.family.seconds:
+            return self.settings.trials or 1
         usual = SLOW_OPENING_TRIALS if study.family.slow else OPENING_TRIALS
         if has_attributes(study.feature_set) and not study.shape.wide and len(study.data.y) <= MOST_PORTFOLIO_ROWS:
             usual = max(usual, sum(family == study.family_name for family, _ in PORTFOLIO[:OPENING_PORTFOLIO]))

@@ -86,7 +86,7 @@ def search(runner: Runner, grid: Grid, settings: TuneSettings, started: float, p
         folds_key=data.plan.key,
         scoring_key=data.scoring_key,
         metric=data.metric_name,
-        folds=data.plan.count,
+        folds=data.plan.size,
         seed=data.seed,
         corrected=corrected,
         started=time.time() - (time.monotonic() - started),
@@ -116,7 +116,8 @@ def _ranked(
         corrected = ensemble.scored.mean - resampler.optimism([Answers.join(ensemble.scored.answers), *rivals], samples)
     elif ensemble:
         finalists[1:] = sorted([ensemble, *finalists[1:]], key=lambda finalist: finalist.scored.rank, reverse=True)
-    errors = resampler.standard_errors([Answers.join(found.scored.answers) for found in finalists], max(samples, 30))
+    samples = min(max(samples, 30), 100, data.metric.most_samples // 10)
+    errors = resampler.standard_errors([Answers.join(found.scored.answers) for found in finalists], samples)
     records = (
         found.record.model_copy(update={"lead_error": error}) for found, error in zip(finalists, errors, strict=True)
     )

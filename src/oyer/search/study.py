@@ -137,9 +137,9 @@ class Study:
     def _evaluate(self, recipe: Recipe, spent: list[Outcome]) -> Generator[list[Fit], list[Outcome], dict[str, Any]]:
         """Return the trial's state and scores, and add each outcome to `spent`."""
         data, number = self.data, len(self.trials)
-        fits = [Fit(recipe, split) for split in range(data.plan.routine)]
+        fits = data.fits(recipe, data.plan.routine)
         heat = None
-        if len(data.y) >= LEAST_RACING_ROWS:
+        if len(data.y) >= LEAST_RACING_ROWS and not data.plan.is_joint:
             sampled = len(data.plan.folds[0][0]) > 2 * MOST_RACE_ROWS
             heat = Fit(recipe, 0, MOST_RACE_ROWS) if sampled else fits[0]
         # With no trial to beat, all the fits can start at once.
@@ -160,7 +160,7 @@ class Study:
         if any(outcome.error for outcome in spent):
             return found
         outcomes = spent[-len(fits) :]
-        out_of_fold, scored = self.score(recipe, outcomes)
+        out_of_fold, scored = self.score(recipe, data.by_split(outcomes))
         self.finishing[number] = out_of_fold.refit, out_of_fold.calibrations[None], scored.decision
         self.finishers.append(Finisher(number, out_of_fold, scored, race, self._refit_seconds(outcomes)))
         self.finishers.sort(key=lambda finisher: finisher.scored.rank, reverse=True)
@@ -184,6 +184,8 @@ class Study:
 
     def _refit_seconds(self, outcomes: list[Outcome]) -> float:
         plan = self.data.plan
+        if outcomes[0].model:
+            return 0.0
         encoding, fitting = np.mean([outcome.seconds for outcome in outcomes], axis=0)
         self._encoding_seconds = max(self._encoding_seconds, encoding)
         growth = len(self.data.y) / np.mean([len(train) for train, _ in plan.folds])

@@ -18,6 +18,7 @@ from oyer.datasets.declaration import Splitting
 from oyer.encoders.derived import spelt_part
 from oyer.encoders.rows import UNITS, Rows, Vectors
 from oyer.encoders.sets import FeatureSet, FeatureSets, get_encoder, prepare
+from oyer.encoders.tokens import MOST_TOKENS
 from oyer.errors import UserError, quote
 from oyer.evaluation.metrics import metric_name
 from oyer.evaluation.splits import SplitPlan
@@ -26,7 +27,7 @@ from oyer.schema.cells import row_hashes
 from oyer.schema.task import Task
 from oyer.search.data import TrainingData
 from oyer.search.executor import local
-from oyer.search.grid import Grid, check_fixed, chosen_families, chosen_feature_sets, obstacle
+from oyer.search.grid import FINE_TUNING, Grid, check_fixed, chosen_families, chosen_feature_sets, obstacle, reads
 from oyer.search.memory import affordable_workers
 from oyer.search.plugins import Plugins
 from oyer.search.records import Candidate
@@ -58,7 +59,22 @@ class Trainer:
 
     @cached_property
     def plan(self) -> SplitPlan:
-        return SplitPlan.of(self.train, self.features.schema, self.task, self.splitting, self.settings.folds, self.seed)
+        folds = self.settings.folds or (1 if self._fine_tunes() else None)
+        return SplitPlan.of(self.train, self.features.schema, self.task, self.splitting, folds, self.seed)
+
+    def _fine_tunes(self) -> bool:
+        """Whether the search will fine-tune a text model, which costs too much for more than one fold."""
+        model = self.features.text_model
+        if not model or FINE_TUNING not in chosen_families(self.settings, self.plugins, has_text_model=True):
+            return False
+        family = self.plugins.family(FINE_TUNING)
+        columns = next((found.columns for found in self.feature_sets()[0] if reads(family, found)), ())
+        if not columns:
+            return False
+        tokens = int((sum(self.train[name].str.len() for name in columns) / 4 + 2).clip(upper=MOST_TOKENS).mean())
+        shape = Shape(self.task.kind, len(self.train), len(self.task.classes), tokens, False, self.seed, False, model)
+        is_quick = family.seconds is None or family.seconds(shape) < (self.settings.time_budget or np.inf)
+        return is_quick and not family.unsuited(shape)
 
     @property
     def metric_name(self) -> str:
@@ -85,9 +101,9 @@ class Trainer:
         """The training rows, prepared for these feature sets, less any more words."""
         schema = self.features.schema
         schema = replace(schema, dropped_words=(*schema.dropped_words, *dropped_words))
-        parts = [part for found in feature_sets for part in found.parts]
+        model, parts = self.features.text_model, [part for found in feature_sets for part in found.parts]
         attributes = {name for part in parts if get_encoder(part.encoder).tabular for name in part.columns}
-        rows = prepare(self.train, schema, [*parts, spelt_part(self.train, schema, sorted(attributes))])
+        rows = prepare(self.train, schema, [*parts, spelt_part(self.train, schema, sorted(attributes))], model)
         return TrainingData(
             schema,
             self.task,
@@ -102,6 +118,7 @@ class Trainer:
             self._column_keys,
             self.monotone,
             is_shuffled=not (self.splitting.group or self.splitting.time),
+            text_model=model,
         )
 
     def data_for(self, candidate: Candidate) -> TrainingData:
@@ -110,6 +127,9 @@ class Trainer:
         for part in (part for recipe in candidate.recipes for part in recipe.feature_set.parts):
             if wrong := next((n for n in part.columns if kinds.get(n) not in get_encoder(part.encoder).takes), None):
                 raise UserError(f"{part.encoder} cannot encode {quote(wrong)}, whose kind is now {kinds.get(wrong)}")
+        model = self.features.text_model
+        if any(p.model not in (None, model and model.key) for r in candidate.recipes for p in r.feature_set.parts):
+            raise UserError("`embeddings` does not name its text model")
         data = self.data(recipe.feature_set for recipe in candidate.recipes)
         for recipe in candidate.recipes:
             if reason := obstacle(data, recipe.family, recipe.feature_set):

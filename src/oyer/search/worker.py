@@ -88,7 +88,10 @@ class Worker:
         if not np.isfinite(scores).all():
             raise ValueError("the model's scores are not all finite")
         train_scores = model.scores(train) if fit.score_train else np.zeros(0)
-        packed = dumps(([pickle.loads(encoder) for encoder in encoders], model)) if is_refit else b""
+        if is_kept := bool(family.seconds and data.plan.is_joint and not fit.rows and not is_refit):
+            # Its encoder learns nothing, so it serves for any rows.
+            train_scores = model.scores(pickle.loads(encoders[0]).transform(data.rows[data.split(None)[1]]))
+        packed = dumps(([pickle.loads(encoder) for encoder in encoders], model)) if is_refit or is_kept else b""
         return Outcome(started, (ready - started, time.time() - ready), scores, train_scores, steps, packed)
 
     def _matrices(

@@ -83,7 +83,7 @@ class Packager:
             loader_module=f"{bundle.name}.tracking.served",
             data_path=str(path),
             code_paths=[str(bundle)],
-            pip_requirements=sorted({*_requirements(), *own, *libraries(predictor.libraries)}),
+            pip_requirements=sorted({*_requirements(), *own, *libraries(predictor.needs[0])}),
             mlflow_model=Model(
                 signature=_signature(list(example), predictor),
                 metadata=metadata | {"candidate": candidate.model_dump_json()},

@@ -1,5 +1,7 @@
 """What MLflow loads to serve a model. It runs from the model's own copy of the code."""
 
+import importlib
+import pkgutil
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -9,12 +11,13 @@ from typing import Any
 import pandas as pd
 from mlflow.exceptions import MlflowException
 
-from oyer.archive import loads
-from oyer.encoders.sets import encoder_names, get_encoder
+from oyer.archive import PACKAGE, STORED, loads
+from oyer.datasets.hub import TEXT_MODEL
 from oyer.errors import UserError
 from oyer.predictor.answering import Answering, Extras
 from oyer.readers.frame import check_cells, from_frame, from_records
 from oyer.readers.names import select_columns
+from oyer.storage import package_path
 
 WHERE = "The input"
 
@@ -81,5 +84,7 @@ def _keep_cells_as_sent(server: Any) -> None:
 
 def _load_pyfunc(path: str) -> Served:
     # Other models in this process will share this copy of the code, perhaps after its folder is gone.
-    _ = list(map(get_encoder, encoder_names()))
-    return Served(loads(Path(path).read_bytes(), code=True))
+    for package in STORED:
+        for module in pkgutil.iter_modules([str(package_path(package))], f"{PACKAGE}.{package}."):
+            importlib.import_module(module.name)
+    return Served(loads(Path(path).read_bytes(), True, Path(path).parents[1] / TEXT_MODEL))

@@ -11,6 +11,7 @@ from tqdm import tqdm
 
 from oyer.datasets.declaration import File
 from oyer.datasets.download import download, matches
+from oyer.datasets.hub import copy_files
 from oyer.datasets.sample import write_sample
 from oyer.project.folder import Project
 from oyer.project.origin import Origin, is_generated, origin
@@ -22,13 +23,24 @@ def run(project: Project) -> None:
         generated = Path(temporary) if is_generated(project) else None
         if generated:
             write_sample(generated)
-        files = _gather(origin(project, generated), project.raw, project.declared.title)
+        manifest = _gather(origin(project, generated), project.raw)
+    if project.params.embeddings:
+        manifest["text_model"] = _text_model(project)
+    write_json(project.raw / "manifest.json", {"dataset": project.declared.title} | manifest)
+    files = len(manifest["files"])
     print(f"{project.declared.title}: {files:,} raw file{'s' * (files != 1)}")
 
 
-def _gather(found: Origin, raw: Path, title: str) -> int:
-    """Return the number of files."""
+def _text_model(project: Project) -> dict[str, str]:
+    from oyer.project.training import wanted_text_model
 
+    model = wanted_text_model(project)
+    assert model
+    copy_files(model.files, project.raw)
+    return {"name": model.name, "revision": model.revision, "key": model.key, "title": model.title}
+
+
+def _gather(found: Origin, raw: Path) -> dict[str, Any]:
     def fetch(file: File, setting: str = "source") -> dict[str, Any]:
         path = download(file.url, file.checksum, setting) if file.url else found.folder / file.path
         outside = Path(file.path).is_absolute() or ".." in Path(file.path).parts
@@ -55,5 +67,4 @@ def _gather(found: Origin, raw: Path, title: str) -> int:
     finally:
         threads.shutdown(cancel_futures=True)
     vectors = fetch(found.vectors, "vectors") if found.vectors else None
-    write_json(raw / "manifest.json", {"dataset": title, "files": files, "vectors": vectors})
-    return len(files)
+    return {"files": files, "vectors": vectors}

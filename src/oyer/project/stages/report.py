@@ -10,7 +10,7 @@ from oyer.project.versions import Registered, open_registry
 from oyer.report.card import with_scores
 from oyer.report.figures import draw_figures
 from oyer.report.page import render_page
-from oyer.report.summary import Summary
+from oyer.report.summary import EMBEDDINGS, Summary
 from oyer.report.terminal import format_leaderboard, format_summary
 from oyer.search.plugins import load_plugins
 from oyer.search.records import REFITTED, SearchResult
@@ -44,8 +44,9 @@ def run(project: Project) -> None:
     with open_registry(project, writing=True) as registry:
         _log(project, registry, summary, registration)
         _score_refitted_champion(project, registry, registration["run_id"])
+    hint = EMBEDDINGS if summary.rests_on_text and not project.params.embeddings and not declared.synthetic else ""
     print(format_leaderboard(reports / "leaderboard.csv"))
-    print(format_summary(summary.sentences(), summary.findings, declared.epilogue))
+    print(format_summary(summary.sentences(), summary.findings, declared.epilogue, hint))
 
 
 def _log(project: Project, registry: Registry, summary: Summary, registration: dict[str, Any]) -> None:

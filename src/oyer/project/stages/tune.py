@@ -50,14 +50,13 @@ def _prune(runner: Runner) -> None:
 def _search(project: Project, declared: Declaration, tables: Tables) -> Search:
     trainer = project_trainer(project, declared, tables)
     with trainer.searching() as (runner, grid, started):
+        folds = "one validation fold" if trainer.plan.is_joint else f"{trainer.plan.count} folds"
         used = {name for _, feature_set in grid.pairs for name in feature_set.columns}
         if not project.params.tune.feature_sets and (unused := [n for n in tables.schema.columns if n not in used]):
             print(
                 f"No feature set uses {listing(unused)}. To change that, edit default_feature_sets in the dataset YAML."
             )
-        print(
-            f"{declared.title}: {len(grid.pairs) - 1} studies, by {trainer.metric_name} over {trainer.plan.count} folds"
-        )
+        print(f"{declared.title}: {len(grid.pairs) - 1} studies, by {metric_title(trainer.metric_name)} over {folds}")
         header = partial(header_of, project, declared, tables, grid.key, trainer.metric_name)
         mirror = LiveMirror(project.home, lambda: (header(), owner_of(project)))
         printer = Progress(trainer.metric_name)

@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
+from oyer.datasets.hub import NEEDED, ONNX, TORCH
 from oyer.errors import UserError
 from oyer.project.folder import Project
 from oyer.project.migrations.files import keep_test_rows
@@ -69,7 +70,7 @@ def _store_is_in_step(project: Project) -> dict[str, bool]:
 def _sources(project: Project, before: dict[str, Any]) -> dict[str, Any]:
     params = project.params
     declared = project.declared.model_dump(mode="json", include={"name", "url", "files", "pattern", "deal", "vectors"})
-    settings = digest(declared, params.source, params.vectors, _code("fetch"))
+    settings = digest(declared, params.source, params.vectors, params.embeddings, _code("fetch"))
     # A clone that pulled the raw data need not have the folder that it first came from.
     if params.source and not project.find(params.source).exists() and before.get("settings") == settings:
         return before
@@ -79,6 +80,11 @@ def _sources(project: Project, before: dict[str, Any]) -> dict[str, Any]:
     else:
         found = origin(project)
         wanted, paths = found.vectors, found.local_paths
+    if params.embeddings:
+        paths = [
+            *paths,
+            *filter(Path.is_file, (project.find(params.embeddings) / name for name in (*NEEDED, *ONNX, TORCH))),
+        ]
     with ThreadPoolExecutor() as threads:
         content = digest([path.name for path in paths], list(threads.map(file_digest, paths)))
     return {"settings": settings, "vectors": wanted is not None, "content": content}

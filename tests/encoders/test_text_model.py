@@ -1,0 +1,78 @@
+"""Embeddings and fine-tuning, with the smallest suitable models of the hub."""
+
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from servers import server, variables
+from support import ask, read, records
+
+import oyer
+from oyer.datasets.hub import RECOMMENDED, is_installed
+from oyer.encoders.text_model import TextModel
+
+ONNX = "Xenova/all-MiniLM-L6-v2"
+SEEN = {"animal": "dog cat horse cow sheep goat pig rabbit", "tool": "hammer saw drill wrench pliers chisel axe shovel"}
+UNSEEN = pd.DataFrame({"note": ["the donkey", "a screwdriver", "there was an elephant here", ""]})
+
+
+def things(rows=100):
+    random = np.random.default_rng(0)
+    labels = random.choice(list(SEEN), rows)
+    notes = [f"item {row} is a {random.choice(SEEN[label].split())}" for row, label in enumerate(labels)]
+    return pd.DataFrame({"note": notes, "label": labels})
+
+
+def found(name, extra):
+    if not is_installed(extra):
+        pytest.skip(f"The extra {extra} is not installed")
+    try:
+        return TextModel.find(name)
+    except oyer.UserError as error:
+        pytest.skip(str(error))
+
+
+@pytest.mark.parametrize(
+    ("name", "extra", "family", "feature_set"),
+    [(ONNX, "text", "logistic_regression", "embedding"), (RECOMMENDED, "torch", "transformer", "tokens")],
+)
+def test_a_model_knows_unseen_words_and_serves_with_the_hub_off(tmp_path, name, extra, family, feature_set):
+    model, settings = (
+        found(name, extra),
+        {"tune.families": [family], "tune.feature_sets": [feature_set], "tune.trials": 1},
+    )
+    result = oyer.fit(things(), "label", out=tmp_path / "p", embeddings=name, kind={"note": "text"}, settings=settings)
+    answers = result.predictor.predict(UNSEEN)
+    assert answers["label"].tolist()[:3] == ["animal", "tool", "animal"]
+    pd.testing.assert_frame_equal(result.predictor.predict(UNSEEN[1:2]), answers[1:2], atol=1e-6)
+    assert (
+        read(result.folder / "registry/champion/version.json")["tags"]["oyer.text_model"] == f"{name}@{model.revision}"
+    )
+    folder = result.folder / "registry/champion/model"
+    assert ("torch" in (folder / "requirements.txt").read_text()) == (extra == "torch")
+    offline = variables(HF_HUB_OFFLINE="1", HF_HOME=str(tmp_path / "empty"))
+    with server("mlflow", "models", "serve", "-m", folder, "--env-manager", "local", env=offline) as (address, _):
+        pd.testing.assert_frame_equal(ask(address, json=records(UNSEEN)), answers, atol=1e-5)
+
+
+def test_a_long_text_is_read_to_its_end_and_each_text_is_embedded_once(tmp_path, monkeypatch):
+    model = TextModel(**found(ONNX, "text").__getstate__(), cache=tmp_path)
+    vectors = model.embed(["so it goes " * 200 + word * 30 for word in ("dog ", "hammer ")] + ["dog", "hammer"])
+    assert (vectors[0] - vectors[1]) @ (vectors[2] - vectors[3]) > 0.02
+    first = model.embed(things()["note"].tolist())
+    again = TextModel(**model.__getstate__(), cache=tmp_path)
+    monkeypatch.setattr(TextModel, "_states", None)
+    assert (again.embed(things()["note"].tolist()) == first).all()
+
+
+def test_a_missing_extra_a_wrong_folder_and_a_hub_that_is_off_are_messages(tmp_path, monkeypatch):
+    pytest.importorskip("onnxruntime")
+    with pytest.raises(oyer.UserError, match=r"has no config\.json"):
+        TextModel.find(str(tmp_path))
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    with pytest.raises(oyer.UserError, match="the hub did not give it"):
+        TextModel.find("nobody/nothing")
+    monkeypatch.setitem(sys.modules, "tokenizers", None)
+    with pytest.raises(oyer.UserError, match=r"pip install '\.\[text\]'"):
+        TextModel.find(ONNX)
