@@ -16,17 +16,13 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 import psutil
+from measure import in_session
 from projects import new_project
 
 from oyer.processes import environment
 
 SETTINGS = {"tune.feature_sets": ["misc", "tfidf+misc"], "tune.trials": 2, "tune.folds": 3}
 SETTINGS["tune.families"] = ["gradient_boosting", "logistic_regression"]
-
-
-def in_session(member, leader):
-    with suppress(ProcessLookupError):
-        return os.getsid(member.pid) == leader
 
 
 def interrupt(project, sent, whole_group, wait, env):
@@ -36,7 +32,6 @@ def interrupt(project, sent, whole_group, wait, env):
     try:
         wait()
     finally:
-        # The stages' host is no child of DVC's, but it stays in the session.
         family = [member for member in psutil.process_iter() if in_session(member, process.pid)]
         with suppress(ProcessLookupError):
             (os.killpg if whole_group else os.kill)(process.pid, sent)

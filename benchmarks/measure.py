@@ -1,6 +1,7 @@
 """Wall time and peak memory of a command with all its child processes."""
 
 import contextlib
+import os
 import re
 import subprocess
 import time
@@ -22,13 +23,23 @@ class Measurement:
     stages: dict
 
 
+def in_session(member, leader):
+    with contextlib.suppress(ProcessLookupError):
+        return os.getsid(member.pid) == leader
+
+
 def memory(process):
-    """The proportional set size in GB, summed over the process tree, so that shared pages count once."""
-    return sum(member.memory_full_info().pss for member in [process, *process.children(recursive=True)]) / 1e9
+    """The proportional set size in GB, summed so that shared pages count once.
+
+    The stages' host is no child of DVC's, but it stays in the session.
+    """
+    members = {process, *process.children(recursive=True)}
+    members |= {member for member in psutil.process_iter() if in_session(member, process.pid)}
+    return sum(member.memory_full_info().pss for member in members) / 1e9
 
 
 def measure(command, cwd=None, **variables):
-    piped = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+    piped = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True, "start_new_session": True}
     started, peak = time.perf_counter(), 0
     process = psutil.Popen([str(part) for part in command], cwd=cwd, env=environment() | variables, **piped)
     with ThreadPoolExecutor(1) as thread:

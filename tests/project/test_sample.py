@@ -105,6 +105,27 @@ def test_mlflow_holds_every_trial_under_its_study_and_every_best_model(project):
     assert "Licence" in client.get_model_version_by_alias("sample", "champion").description
 
 
+def test_the_store_shows_the_winner_the_decision_and_the_report_at_a_glance(project):
+    client = client_of(project)
+    (pipeline,), version = runs_of(client, level="pipeline"), client.get_model_version("sample", "1")
+    experiment, model = pipeline.info.experiment_id, client.get_logged_model(version.model_id)
+    assert pipeline.data.tags["mlflow.note.content"].startswith("sample version 1 is the @champion. Its cross-")
+    assert version.tags["oyer.decision"] == pipeline.data.tags["oyer.decision"]
+    assert len(version.tags) <= 8
+    assert len(client.search_runs([experiment], "tags.run_1 = 'trial'")) == len(runs_of(client, level="trial"))
+    assert [run.info.run_id for run in runs_of(client) if run.info.run_name.startswith("★ 0.")] == [version.run_id]
+    assert '"version": 1' in model.tags["mlflow.modelVersions"]
+    assert ({"cv_mean", "test_accuracy"} <= {metric.key for metric in model.metrics}, "family" in model.params) == (
+        True,
+        True,
+    )
+    assert {"balance": "none", "time_budget": "none", "drop.columns": "none"}.items() <= pipeline.data.params.items()
+    assert f"runs/{pipeline.info.run_id}/artifacts/index.html" in version.description
+    assert "index.html" in [file.path for file in client.list_artifacts(pipeline.info.run_id)]
+    assert "predicts whether" in client.get_registered_model("sample").description
+    assert "predicts whether" in client.get_experiment(experiment).tags["mlflow.note.content"]
+
+
 def test_the_server_and_the_command_answer_as_the_eval_file_does(project, tmp_path):
     (tmp_path / "unseen").mkdir()
     raw = read_sitting(Path(shutil.copy(project / "data/raw/synthetic-06.xml", tmp_path / "unseen")))

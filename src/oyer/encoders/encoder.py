@@ -34,7 +34,7 @@ class Encoder:
     # The column kinds that it can encode, and those of them that it takes only by name.
     takes: ClassVar[tuple[str, ...]]
     by_name_only: ClassVar[tuple[str, ...]] = ()
-    # In the default feature sets, each `rival` is tried with all the `common` encoders, and the last with any `extra` too.
+    # In the default feature sets, each `rival` is tried with the `common` encoders, and the last with any `extra` too.
     default: ClassVar[Role] = None
     # Whether its columns stand for themselves, as attributes do, and not for the terms of one document.
     tabular: ClassVar[bool] = False

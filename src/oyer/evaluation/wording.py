@@ -15,6 +15,7 @@ def number(value: float | None, digits: int = 3) -> str:
     if value is None or not math.isfinite(value):
         return "undefined"
     if 0 < abs(value) < 0.01:
+        digits = min(digits, 3)
         is_plain = abs(value) > 1e-9
         return np.format_float_positional(value, digits, fractional=False, trim="-") if is_plain else f"{value:.2e}"
     decimals = max(digits, 3) if abs(value) < 1 else max(0, digits - int(math.log10(abs(value))))

@@ -1,6 +1,6 @@
 """A network for tables: embeddings of the numbers, a learned scale for each input, and three hidden layers.
 
-The layers learn by Muon (Jordan et al. 2024), the rest by Adam, and the answers come from a running mean of the weights.
+The layers learn by Muon (Jordan et al. 2024), the rest by Adam, and a running mean of the weights answers.
 """
 
 from collections.abc import Iterator

@@ -52,7 +52,9 @@ class Booster(BaseEstimator):
             return []
 
         if watched is not None:
-            self.booster_.add_valid(rows.create_valid(watched, np.zeros(watched.shape[0])), "watched")
+            # Any call that is not told the number of threads puts LightGBM back on every core.
+            valid = rows.create_valid(watched, np.zeros(watched.shape[0]), params=rows.get_params() | QUIET)
+            self.booster_.add_valid(valid, "watched")
         for done in range(0, self.rounds, self._stride):
             for _ in range(min(self._stride, self.rounds - done)):
                 self.booster_.update()
@@ -84,7 +86,8 @@ def build(trial: Trial, shape: Shape) -> Any:
         "min_child_weight": trial.suggest_float("min_child_weight", 1e-3, 10, log=True),
         "subsample": trial.suggest_float("subsample", 0.5, 1.0),
         "reg_lambda": trial.suggest_float("reg_lambda", 0.01, 30, log=True),
-        "colsample_bytree": trial.suggest_float("colsample_bytree", 0.05, 0.4 if shape.wide else 1.0),
+        # On a sparse matrix, sampling the columns takes three times as long as using them all.
+        "colsample_bytree": trial.suggest_float("colsample_bytree", 1.0 if shape.wide else 0.1, 1.0),
         "extra_trees": not shape.wide and trial.suggest_categorical("extra_trees", [False, True]),
     }
     bins = 255 if shape.columns <= 100 else 31 if shape.wide else 63
@@ -119,7 +122,7 @@ def sized(params: Params, shape: Shape) -> Params:
 def guesses(shape: Shape) -> list[Params]:
     names = "learning_rate", "num_leaves", "max_depth", "min_child_samples", "colsample_bytree"
     usual = {"min_child_weight": 0.01, "subsample": 0.8, "reg_lambda": 3.0, "extra_trees": False}
-    wide = [(0.1, 10, 5, 10, 0.25), (0.05, 12, 5, 10, 0.15), (0.025, 24, 7, 10, 0.15), (0.015, 12, 6, 5, 0.25)]
+    wide = [(0.08, 10, 5, 10, 1.0), (0.03, 16, 6, 20, 1.0), (0.04, 32, 10, 30, 1.0), (0.015, 8, 4, 10, 1.0)]
     narrow = [(0.06, 24, 8, 10, 0.6), (0.06, 6, 3, 5, 0.5)]
     return [sized(usual | dict(zip(names, row, strict=True)), shape) for row in (wide if shape.wide else narrow)]
 

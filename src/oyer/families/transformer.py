@@ -1,4 +1,4 @@
-"""The text model of `embeddings`, fine-tuned. Its lower layers stay as they are, and a batch has texts of like length."""
+"""The text model of `embeddings`, fine-tuned. Its lower layers are frozen, and a batch has texts of like length."""
 
 from collections.abc import Iterator
 from typing import Any, Self
@@ -55,7 +55,7 @@ class FineTuning(BaseEstimator):
         optimiser = torch.optim.AdamW(groups, self.rate, fused=True)
         updates = max(LEAST_UPDATES, round(self.epochs * len(y) / BATCH))
         schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda t: min(10 * (t + 1) / updates, 1 - t / updates))
-        loss = functional.binary_cross_entropy_with_logits if is_labels else functional.mse_loss
+        loss: Any = functional.binary_cross_entropy_with_logits if is_labels else functional.mse_loss
         loss, lengths = functional.cross_entropy if is_classes else loss, (matrix >= 0).sum(axis=1)
         for _, rows in zip(
             range(updates), self._batches(lengths, np.random.default_rng(self.shape.seed)), strict=False
@@ -104,7 +104,7 @@ def unsuited(shape: Shape) -> str | None:
 
 
 def seconds(shape: Shape) -> float:
-    """`columns` are a text's mean tokens. A layer has about 12 squares of its width, and learning costs three passes."""
+    """`columns` are a text's mean tokens. A layer has about 12 times its width squared in weights."""
     config = shape.text_model.config
     layers = config.get("num_hidden_layers") or config.get("n_layers") or 12
     return float(shape.rows * shape.columns * 2 * 2.5 * layers * 24 * shape.text_model.width**2 / OPERATIONS)

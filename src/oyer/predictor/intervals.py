@@ -45,10 +45,8 @@ class Intervals:
     units: np.ndarray
 
     def around(self, rows: Rows, predicted: np.ndarray, level: float, floor: float) -> dict[str, np.ndarray]:
-        if level > (most := 1 - 1 / (self.units.sum() + 1)):
-            raise UserError(
-                f"The training rows are too few for an interval of {level}. Ask for at most {math.floor(most * 1000) / 1000}."
-            )
+        if level > (most := math.floor(1e5 - 1e5 / (self.units.sum() + 1)) / 1e5):
+            raise UserError(f"The training rows are too few for an interval of {level}. Ask for at most {most}.")
         levels, grid = (level * (self.units + 1) / self.units).clip(max=1), np.linspace(0, 1, self.quantiles.shape[1])
         factors = np.array([np.interp(own, grid, found) for own, found in zip(levels, self.quantiles, strict=True)])
         scales = self.scales.of(self.scales.inputs(rows, predicted), self.scales.scorers)

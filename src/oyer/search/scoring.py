@@ -86,7 +86,7 @@ def defined_mean(scores: Sequence[float]) -> float:
 def score_blend(
     members: Sequence[OutOfFold], weights: Mapping[int | None, Sequence[float]] | None = None, tuned: bool = True
 ) -> Scored:
-    """Score the members' mean log odds under each fold's weights. If `tuned`, thresholds are fitted where they can help."""
+    """Score the members' mean log odds under each fold's weights. If `tuned`, thresholds are fitted too."""
     data, folds = members[0].data, range(members[0].data.plan.count)
 
     def used(fold: int | None) -> list[tuple[float, OutOfFold]]:

@@ -71,7 +71,8 @@ class Trainer:
         columns = next((found.columns for found in self.feature_sets()[0] if reads(family, found)), ())
         if not columns:
             return False
-        tokens = int((sum(self.train[name].str.len() for name in columns) / 4 + 2).clip(upper=MOST_TOKENS).mean())
+        lengths = np.sum([self.train[name].str.len() for name in columns], axis=0)
+        tokens = int(np.minimum(lengths / 4 + 2, MOST_TOKENS).mean())
         shape = Shape(self.task.kind, len(self.train), len(self.task.classes), tokens, False, self.seed, False, model)
         is_quick = family.seconds is None or family.seconds(shape) < (self.settings.time_budget or np.inf)
         return is_quick and not family.unsuited(shape)
