@@ -2,7 +2,7 @@
 
     .venv/bin/python benchmarks/promotions.py
 
-Each table has a holder from a default search. Its challengers are default searches with other seeds: on the same
+Each table has a holder from a search of four families. Its challengers are such searches with other seeds: on the same
 columns, or with one more that tells something new. Fresh rows give each challenger's true lead.
 """
 
@@ -20,9 +20,10 @@ from oyer.project.planning import plan_project
 from oyer.search.champion import Holder, Winner, margin, rule
 from oyer.search.refit import cross_validate
 
-TABLES, ROWS, FRESH_ROWS = 25, 1000, 40_000
+TABLES, ROWS, FRESH_ROWS = 12, 1000, 20_000
+SETTINGS = {"tune.families": ["gradient_boosting", "logistic_regression", "svm", "kernel_ridge"], "tune.trials": 3}
 # How much noise hides the extra column. With none given, there is no such column.
-NOISES = ("none", "none", "none", "none", "0.3", "0.8", "1.2", "1.6")
+NOISES = ("none", "none", "none", "none", "0.8", "1.3", "1.8")
 
 
 def rows_of(table, count, noise, fresh=False):
@@ -36,7 +37,7 @@ def rows_of(table, count, noise, fresh=False):
 @lru_cache(maxsize=2)
 def searched(table, noise, seed):
     given = {"train": rows_of(table, ROWS, noise)}
-    trainer = plan_project(given, Choices("label"), Path("unwritten"), {"seed": seed}).trainer
+    trainer = plan_project(given, Choices("label"), Path("unwritten"), SETTINGS | {"seed": seed}).trainer
     found, fresh = trainer.search(), rows_of(table, FRESH_ROWS, noise, fresh=True)
     return trainer, found, (found.winner.predictor().predict(fresh)["label"] == fresh["label"]).mean()
 
