@@ -24,7 +24,7 @@ lint: setup
 	.venv/bin/lint-imports
 
 test: lint
-	.venv/bin/pytest --numprocesses 2 --dist loadfile
+	.venv/bin/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder
 
 lock:
 	uv pip compile pyproject.toml --extra dask --extra text --extra dev --universal --python-version 3.11 \

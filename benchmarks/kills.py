@@ -28,7 +28,9 @@ SETTINGS["tune.families"] = ["gradient_boosting", "logistic_regression"]
 def interrupt(project, sent, whole_group, wait, env):
     """Start `dvc repro`, call `wait`, and signal DVC or its whole process group. Return the processes left behind."""
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    process = psutil.Popen(["dvc", "repro"], cwd=project, env=env, start_new_session=True, **quiet)
+    # A shell starts a background job with Ctrl-C ignored, and DVC would inherit that.
+    command = ["env", "--default-signal=INT", "dvc", "repro"]
+    process = psutil.Popen(command, cwd=project, env=env, start_new_session=True, **quiet)
     try:
         wait()
     finally:
@@ -79,8 +81,6 @@ def survives(work, number, duration, expected):
 
 
 def main(count):
-    # A shell starts a background job with Ctrl-C ignored, and DVC would inherit that.
-    signal.signal(signal.SIGINT, signal.default_int_handler)
     with tempfile.TemporaryDirectory() as work, ThreadPoolExecutor(2) as pair:
         started = time.monotonic()
         expected, again = pair.map(finish, [new_project(Path(work, name), SETTINGS) for name in "ab"])

@@ -1,4 +1,4 @@
-"""Run Oyer, AutoGluon, FLAML and the plain script one after another, then draw the tables and the plot.
+"""Run Oyer, AutoGluon, FLAML and the plain script on the Old Bailey sets, then draw the table and the plot.
 
     .venv/bin/python benchmarks/run.py DATA
 
@@ -6,47 +6,27 @@ DATA holds a folder for each data set, and glove/ with word vectors. Results are
 run that is already there is not repeated: delete its line to measure it again.
 """
 
-import json
 import re
-import shutil
-import sys
-import tempfile
 
-import pandas as pd
 from inputs import write_inputs
-from measure import measure
 from pages import record
-from projects import HERE, parser, peers_python, read, reproduce
+from projects import parser, peers_python, read, reproduce
+from suite import fit_alone
 from summary import summarise
-from tables import TABLES
 
-BAILEY_BUDGETS = {
-    ("oyer", "old-bailey-2020"): ["default", 30, 120, 300],
-    ("oyer", "old-bailey"): ["default", 65],
-    ("autogluon", "old-bailey-2020"): [300],
-    ("autogluon", "old-bailey"): [300],
-    ("flaml", "old-bailey-2020"): [30, 120, 300],
-}
 CELLS = [
-    *((*pair, budget, seed) for pair, budgets in BAILEY_BUDGETS.items() for budget in budgets for seed in range(3)),
+    *(("oyer", "old-bailey-2020", "default", seed) for seed in range(21, 26)),
+    *(("oyer", "old-bailey", "default", seed) for seed in range(3)),
+    *(("autogluon", name, 300, seed) for name in ("old-bailey-2020", "old-bailey") for seed in range(3)),
+    *(("flaml", "old-bailey-2020", budget, seed) for budget in (30, 120, 300) for seed in range(3)),
     ("plain", "old-bailey-2020", "default", 0),
-    *((system, name, 60, 0) for name in TABLES for system in ("oyer", "autogluon", "flaml")),
 ]
 
 
 def run_oyer(name, budget, seed, data, work):
-    """The whole `dvc repro` or `oyer run` in a new folder: from raw files to predictions and report."""
+    """The whole `dvc repro` in a new folder: from raw files to predictions and report."""
     project = work / f"{name}-{budget}-{seed}"
-    shutil.rmtree(project, ignore_errors=True)
-    if name in TABLES:
-        files = [work / f"{split}.csv" for split in ("train", "test")]
-        for file in files:
-            pd.read_parquet(inputs(name, data, work) / f"{file.stem}.parquet").to_csv(file, index=False)
-        options = ["--target", "label", "--metric", "accuracy", "--time-budget", budget, "--seed", seed]
-        found = measure(["oyer", "run", files[0], "--test", files[1], "--out", project, *options])
-    else:
-        settings = {"vectors": str(next((data / "glove").iterdir())), "seed": seed}
-        found = reproduce(project, name, data, settings | {"tune.time_budget": None if budget == "default" else budget})
+    found = reproduce(project, name, data, {"vectors": str(next((data / "glove").iterdir())), "seed": seed})
     metrics = read(project / "reports" / "metrics.json")
     searched = float(re.search(r"trials in ([\d.]+) s", found.output)[1])
     scores = {"accuracy": metrics["test"]["accuracy"], "cv": metrics["cv"]["accuracy"]}
@@ -62,14 +42,8 @@ def inputs(name, data, work):
 
 def run_other(system, name, budget, seed, data, work, peers):
     folder = inputs(name, data, work)
-    if system == "plain":
-        command = [sys.executable, HERE / "plain.py", folder]
-    else:
-        command = [peers_python(peers), HERE / "peers.py", system, folder, budget, seed]
-    with tempfile.TemporaryDirectory() as scratch:
-        found = measure(command, cwd=scratch, TMPDIR=scratch)
-    result = [line for line in found.output.splitlines() if line.startswith('{"')][-1]
-    return json.loads(result) | {"peak_gb": found.peak_gb}
+    arguments = ["plain.py", folder] if system == "plain" else ["peers.py", system, folder, budget, seed]
+    return fit_alone(peers_python(peers), *arguments)
 
 
 def main():

@@ -1,4 +1,4 @@
-"""Write the measured runs into docs/benchmarks.md as tables, and draw accuracy against time."""
+"""Write the measured runs into docs/benchmarks.md as a table, and draw accuracy against time."""
 
 import pandas as pd
 from matplotlib.figure import Figure
@@ -31,20 +31,6 @@ def bailey_table(runs):
     return ["Data", "System", "Budget", "Wall", "Of it, search", "Peak memory", "Test accuracy", "By seed"], rows
 
 
-def tables_table(runs):
-    systems = list(COLOURS)
-    accuracy, seconds = (
-        runs.pivot_table(name, "dataset", "system").reindex(columns=systems) for name in ("accuracy", "seconds")
-    )
-    accuracy.loc["mean"], seconds.loc["mean"] = accuracy.mean(skipna=False), seconds.mean(skipna=False)
-    lead = 100 * (accuracy["oyer"] - accuracy[systems[1:]].max(axis=1))
-    rows = [
-        [name, *(f"{accuracy.at[name, s]:.2%} in {seconds.at[name, s]:.0f} s" for s in systems), f"{lead[name]:+.2f}"]
-        for name in accuracy.index
-    ]
-    return ["Data", *map(NAMES.get, systems), "Lead over the better peer"], rows
-
-
 def plot(runs):
     figure = Figure((9, 3.6), layout="constrained")
     for axes, (dataset, found) in zip(figure.subplots(1, 2), runs.groupby("dataset"), strict=False):
@@ -66,10 +52,8 @@ def summarise():
     runs = runs.sort_values(
         ["dataset", "system", "budget", "seed"], key=lambda c: c.map(order[c.name]) if c.name in order else c
     )
-    is_bailey = runs["dataset"].str.startswith("old-bailey")
-    write_table("benchmarks.md", "bailey", *bailey_table(runs[is_bailey]))
-    write_table("benchmarks.md", "tables", *tables_table(runs[~is_bailey]))
-    plot(runs[is_bailey])
+    write_table("benchmarks.md", "bailey", *bailey_table(runs))
+    plot(runs)
 
 
 if __name__ == "__main__":

@@ -10,6 +10,12 @@ settings.register_profile("quick", max_examples=60, derandomize=True, deadline=N
 settings.load_profile("quick")
 
 
+def pytest_collection_modifyitems(items):
+    """Tests that start other programs go first, so that the quick ones fill the workers' last minute."""
+    slow = ("project/", "test_text_model", "cli/", "tracking/", "test_executors")
+    items.sort(key=lambda item: not any(part in item.path.as_posix().rpartition("/tests/")[2] for part in slow))
+
+
 @pytest.fixture(autouse=True)
 def own_store(monkeypatch):
     for name in ("MLFLOW_TRACKING_URI", "MLFLOW_REGISTRY_URI"):

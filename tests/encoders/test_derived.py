@@ -41,6 +41,15 @@ def test_a_ratio_is_found():
     assert score(frame, kinds, "arithmetic") > 0.98 > 0.9 > score(frame, kinds, "none")
 
 
+def test_a_small_difference_among_many_correlated_numbers_is_found():
+    random = np.random.default_rng(0)
+    own = random.normal(size=(1000, 14))
+    frame = pd.DataFrame(20 * random.normal(size=(1000, 1)) + own, columns=list("abcdefghijklmn"))
+    frame["label"] = own[:, 0] > own.mean(axis=1)
+    kinds = dict.fromkeys("abcdefghijklmn", "number")
+    assert score(frame, kinds, "arithmetic") > 0.97 > 0.8 > score(frame, kinds, "none")
+
+
 def test_the_spelling_of_a_category_with_many_levels_counts():
     random = np.random.default_rng(0)
     is_senior = random.random(900) < 0.5

@@ -37,12 +37,12 @@ def test_the_vocabulary_comes_from_the_training_rows_alone():
     frame = pd.DataFrame({"note": ["a b", "a b", "c c", "c d", "c d"]})
     part = Part(encoder="bow", columns=("note",))
     rows = prepare(frame, SCHEMA, [part])
-    encoder = make_encoders((part,), "counts", "none", rows)[0].fit(rows[np.arange(2)], np.eye(2, dtype=bool))
+    encoder = make_encoders((part,), "counts", "none", rows)[0].fit(rows[np.arange(3)], np.eye(3, dtype=bool))
     assert encoder.transform(rows).toarray().tolist() == [[1, 1], [1, 1], [0, 0], [0, 0], [0, 0]]
 
 
 def test_text_options_shape_the_matrix():
-    frame = table().assign(note=lambda rows: rows["note"] + " the of")
+    frame = table().assign(note=lambda rows: rows["note"] + np.where(rows.index % 2, " the", " of"))
     plain = matrix(frame, {"encoder": "bow"})
     assert sparse.issparse(plain)
     assert matrix(frame, {"encoder": "bow", "stop_words": True}).shape[1] == plain.shape[1] - 2
@@ -165,6 +165,14 @@ def test_what_never_varied_in_training_has_no_effect(family):
     usual = frame.assign(note="word1 word2 good")[:5]
     changed = usual.assign(size=900.0, colour="blue", day="1999-07-09", note="word1 word2 good novel words")
     pd.testing.assert_frame_equal(predictor.predict(changed), predictor.predict(usual))
+
+
+def test_a_signature_under_every_text_is_no_term():
+    plain, found = table(), []
+    for frame in (plain, plain.assign(note=plain["note"] + " Kind regards")):
+        data, (features,) = data_of(frame, ["bow"])
+        found.append(make_encoders(features.parts, "counts", "none", data.rows)[0].fit_transform(data.rows, data.y))
+    assert (found[0] != found[1]).nnz == 0
 
 
 def test_a_groups_margins_do_not_depend_on_its_own_labels():

@@ -43,6 +43,7 @@ def test_a_reason_may_be_a_word_and_does_not_depend_on_the_batch():
     rows = table(3, seed=1).assign(size=0.0, colour="blue", note=[f"GOOD, {FILLER}", f"{FILLER} bad", ""])
     found = predictor.predict(rows, reasons=9)
     assert found["reason_1"].tolist()[:2] == ["good", "bad"]
+    assert 0.05 < found.loc[2, "probability_yes"] < 0.95
     towards_yes = found["effect_1"][:2] * (1 if predictor.task.classes[1] == "yes" else -1)
     assert np.sign(towards_yes).tolist() == [1, -1]
     assert (found.loc[2, "reason_9"], np.isnan(found.loc[2, "effect_9"])) == ("", True)

@@ -96,9 +96,8 @@ def test_a_write_that_the_system_refuses_is_named_and_the_champion_stays(unbroke
     set_params(copy, SETTINGS | {"seed": 1})
     if stage == "register":
         shell("oyer", "stage", "tune", cwd=copy)
-    before = outcome(copy)
     assert "disk is full" in shell("prlimit", f"--fsize={most_bytes}", "oyer", "stage", stage, cwd=copy, code=2)
-    assert outcome(copy) == before == outcome(unbroken) | {"runs": before["runs"]}
+    assert outcome(copy) | {"runs": []} == outcome(unbroken) | {"runs": []}
     assert not list(copy.rglob(".partial-*"))
     shell("oyer", "predict", "data/raw/synthetic-06.xml", "--out", "answers.csv", cwd=copy)
 

@@ -203,7 +203,7 @@ def test_versions_that_are_deleted_or_registered_by_hand(run):
 
     client.delete_model_version("own", "4")
     run(WEAK | {"seed": 1}, ["report"])
-    baseline = next(r for r in runs_of(client, "own", "study") if r.info.run_name == "baseline")
+    baseline = next(r for r in runs_of(client, "own", "study") if r.data.tags["oyer.study_name"] == "baseline")
     location = client.get_logged_model(baseline.outputs.model_outputs[0].model_id).artifact_location
     client.set_registered_model_alias("own", "champion", client.create_model_version("own", location).version)
     assert "chosen by hand" in run(GOOD | {"seed": 1}, ())

@@ -108,7 +108,7 @@ def test_mlflow_holds_every_trial_under_its_study_and_every_best_model(project):
 def test_the_store_shows_the_winner_the_decision_and_the_report_at_a_glance(project):
     client = client_of(project)
     (pipeline,), version = runs_of(client, level="pipeline"), client.get_model_version("sample", "1")
-    experiment, model = pipeline.info.experiment_id, client.get_logged_model(version.model_id)
+    experiment, model = pipeline.info.experiment_id, client.get_logged_model(version.source.removeprefix("models:/"))
     assert pipeline.data.tags["mlflow.note.content"].startswith("sample version 1 is the @champion. Its cross-")
     assert version.tags["oyer.decision"] == pipeline.data.tags["oyer.decision"]
     assert len(version.tags) <= 8

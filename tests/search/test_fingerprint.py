@@ -12,4 +12,4 @@ def test_a_fits_code_is_all_that_it_imports_and_no_other_family():
     assert {f"{name}=={version(name)}" for name in ("numpy", "scipy", "pandas", "scikit-learn")} <= set(
         libraries_of(files)
     )
-    assert [name for name in libraries_of(source_files(["families.gradient_boosting"])) if name.startswith("xgboost")]
+    assert [name for name in libraries_of(source_files(["families.gradient_boosting"])) if name.startswith("lightgbm")]

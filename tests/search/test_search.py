@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from sklearn.base import BaseEstimator
 from sklearn.model_selection import cross_val_predict
-from sklearn.pipeline import make_pipeline
+from sklearn.pipeline import Pipeline, make_pipeline
 from support import InProcess, data_of, searched, table, trainer_of
 
 from oyer.encoders.encoder import model_input
@@ -110,7 +110,7 @@ def test_a_fixed_setting_reaches_the_estimator_even_outside_the_search_range(fam
     recipe, data = study.candidate.recipes[0], found.winner.data
     estimator = get_family(family).build(Fixed(recipe.params), data.shape(recipe.feature_set))
     assert {trial.state for trial in study.trials} == {"complete"}
-    assert expected.items() <= (estimator[-1] if hasattr(estimator, "steps") else estimator).get_params().items()
+    assert expected.items() <= (estimator[-1] if isinstance(estimator, Pipeline) else estimator).get_params().items()
 
 
 @pytest.mark.parametrize(

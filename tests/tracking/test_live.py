@@ -26,12 +26,11 @@ def test_trials_arrive_during_the_search_with_their_real_times_and_only_once(tmp
     monkeypatch.setattr(Progress, "__call__", look)
     run_stages(new_project(tmp_path, SETTINGS), "fetch", "clean", "tune", "register")
     assert seen == [{"pipeline": "RUNNING", "study": "RUNNING", "trial": "FINISHED"}]
-    trials = {
-        trial["key"]: trial for study in read(tmp_path / "models/search.json")["studies"] for trial in study["trials"]
-    }
+    studies = read(tmp_path / "models/search.json")["studies"]
+    trials = {trial["key"]: trial for study in studies for trial in study["trials"]}
     run_stages(tmp_path, "tune", "register")
     logged = runs_of(client_of(tmp_path))
-    assert (len(logged), {run.info.status for run in logged}) == (1 + 2 + len(trials), {"FINISHED"})
+    assert (len(logged), {run.info.status for run in logged}) == (1 + len(studies) + len(trials), {"FINISHED"})
     for run in runs_of(client_of(tmp_path), level="trial"):
         trial = trials[run.data.tags["oyer.key"]]
         assert (run.info.start_time, run.info.end_time) == (int(1000 * trial["started"]), int(1000 * trial["ended"]))

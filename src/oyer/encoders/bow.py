@@ -7,7 +7,17 @@ import numpy as np
 from scipy import sparse
 
 from oyer.datasets.declaration import Part
-from oyer.encoders.encoder import Encoder, Matrix, Role, inverse_frequencies, inverse_spread, join, row_sums, weigh
+from oyer.encoders.encoder import (
+    Encoder,
+    Matrix,
+    Role,
+    column_entries,
+    inverse_frequencies,
+    inverse_spread,
+    join,
+    row_sums,
+    weigh,
+)
 from oyer.encoders.rows import Rows, Vectors
 from oyer.encoders.selection import TREE_TERMS, chosen, for_trees
 from oyer.encoders.terms import Terms, keys_of
@@ -22,6 +32,8 @@ class Bag(Encoder):
     uses_idf = False
     # Whether each sort of term has a length of its own, so that a short title counts as much as a long body.
     is_apart = False
+    # A text that is far shorter or longer than any in training must not decide the answer by that alone.
+    length_range_ = (-np.inf, np.inf)
 
     @classmethod
     def is_signed(cls, part: Part) -> bool:
@@ -48,21 +60,27 @@ class Bag(Encoder):
         self.keys_ = [np.sort(found.commonest(most, 2, stop_words)) for found, most in counted]
         terms = [found for found, _ in counted]
         counts = self._counts(terms)
+        counts = self._keep(counts, _varies(counts))
         if self.part.chi2 or (self.style == "tree" and not self.part.svd):
-            kept = chosen(counts, y, 0, self.part.chi2) if self.part.chi2 else for_trees(counts, y)
-            masks = np.split(kept, np.cumsum([len(keys) for keys in self.keys_]))
-            self.keys_ = [keys[mask] for keys, mask in zip(self.keys_, masks, strict=False)]
-            counts = counts[:, kept]
+            counts = self._keep(
+                counts, chosen(counts, y, 0, self.part.chi2) if self.part.chi2 else for_trees(counts, y)
+            )
         # Trees do as well on counts, and faster. They get tf-idf through their margins.
         as_counts = self.style == "tree" and not self.part.svd
         self.idf_ = inverse_frequencies(counts) if self.uses_idf and not as_counts else None
         lengths = _lengths(terms[0])
         self.length_scale_ = float(lengths.mean()), float(inverse_spread(lengths[:, None])[0]) / 4
+        self.length_range_ = float(lengths.min()), float(lengths.max())
         self.axes_ = None
         if self.part.svd and min(counts.shape) > 1:
             svd = TruncatedSVD(min(self.part.svd, min(counts.shape) - 1), random_state=self.seed)
             self.axes_ = np.ascontiguousarray(svd.fit(weigh(counts, self.idf_)).components_.T)
         return self
+
+    def _keep(self, counts: sparse.csr_matrix, kept: np.ndarray) -> sparse.csr_matrix:
+        masks = np.split(kept, np.cumsum([len(keys) for keys in self.keys_]))
+        self.keys_ = [keys[mask] for keys, mask in zip(self.keys_, masks, strict=False)]
+        return counts if kept.all() else counts[:, kept]
 
     def transform(self, rows: Rows) -> Matrix:
         if len(rows) > BATCH:
@@ -79,7 +97,7 @@ class Bag(Encoder):
         if self.style == "counts":
             return abs(matrix) if matrix.shape[1] else np.ones((len(rows), 1), dtype=np.float32)
         centre, scale = self.length_scale_
-        length = (_lengths(terms[0])[:, None] - centre) * scale
+        length = (_lengths(terms[0]).clip(*self.length_range_)[:, None] - centre) * scale
         return join([matrix if self.axes_ is None else matrix @ self.axes_, length])
 
     def names(self, rows: Rows) -> list[tuple[str | None, float]]:
@@ -89,6 +107,14 @@ class Bag(Encoder):
 
     def _counts(self, terms: list[Terms]) -> sparse.csr_matrix:
         return join([found.select(keys) for found, keys in zip(terms, self.keys_, strict=True)])
+
+
+def _varies(counts: sparse.csr_matrix) -> np.ndarray:
+    """A term that every row has equally often, as in a signature, would stand in for the intercept."""
+    varies = column_entries(counts) < counts.shape[0]
+    if not varies.all():
+        varies[~varies] = np.ptp(counts[:, ~varies].toarray(), axis=0) > 0
+    return np.asarray(varies)
 
 
 def _lengths(words: Terms) -> np.ndarray:

@@ -7,6 +7,7 @@ import pandas as pd
 from oyer.datasets.declaration import Part
 from oyer.encoders.arithmetic import Arithmetic
 from oyer.encoders.characters import Characters
+from oyer.encoders.contrasts import Contrasts
 from oyer.encoders.encoder import Encoder
 from oyer.encoders.margins import Margins
 from oyer.encoders.rows import Rows
@@ -37,5 +38,5 @@ def derived_encoders(part: Part, derived: str, rows: Rows, seed: int) -> list[En
             characters = Characters(Part(encoder="characters", columns=spelt), "linear", seed)
             found.append(Margins(characters, None, is_text=False))
     if derived in ("arithmetic", "both"):
-        found.append(Arithmetic(part, "dense", seed))
+        found += [Arithmetic(part, "dense", seed), Contrasts(part, "dense", seed)]
     return found

@@ -45,7 +45,10 @@ class Margins(Encoder):
             encoder.fit(rows, y)
         inputs = [join(blocks) for blocks in self._inputs(rows)]
         targets = targets_of(y)
-        targets = ((targets - targets.mean(axis=0)) / (targets.std() or 1)).astype(np.float32)
+        # A regression's values may differ by less than float32 holds at their size.
+        if not np.isin(targets, (0, 1)).all():
+            targets = (targets - targets.mean(axis=0)) / (targets.std() or 1)
+        targets = targets.astype(np.float32)
         # Copies of a text get the same number. A category, unlike a text, is met again in new rows.
         copies = inputs[0] @ np.random.default_rng(self.seed).random(inputs[0].shape[1]) if self.is_text else None
         folds = inner_folds(rows, INNER_FOLDS, self.seed, copies)
