@@ -3,9 +3,10 @@
 import numpy as np
 import pandas as pd
 import pytest
-from support import searched
+from support import data_of, searched
 
 from oyer.encoders.characters import count_runs
+from oyer.encoders.targets import Targets
 
 
 def score(frame, kinds, derived, **more):
@@ -32,6 +33,16 @@ def test_target_encoding_finds_nothing_in_noise():
         {"a": random.integers(600, size=2000), "b": random.random(2000), "label": random.random(2000) < 0.5}
     )
     assert score(frame, {"a": "category", "b": "number"}, "both") == pytest.approx(0.5, abs=0.04)
+
+
+@pytest.mark.parametrize("tells", [True, False])
+def test_a_category_of_one_row_is_kept_only_where_such_rows_predict(tells):
+    random = np.random.default_rng(0)
+    shops, kinds = random.integers(1000, size=2000), random.random(1000) < 0.5
+    frame = pd.DataFrame({"shop": shops, "label": kinds[shops] if tells else random.random(2000) < 0.5})
+    data, (features,) = data_of(frame, columns={"shop": "category"})
+    encoder = Targets(features.parts[0], "dense", 0).fit(data.rows, data.task.flags(data.y))
+    assert encoder.transform(data.rows)[~frame["shop"].duplicated(keep=False)].any() == tells
 
 
 def test_a_ratio_is_found():

@@ -18,8 +18,8 @@ MOST_CLASSES, MOST_CROSSED, MOST_CROSSES, MOST_WIDTH = 10, 10, 16, 100
 MOST_JUDGED_ROWS = 30_000
 # How many rows of the overall mean a level's own mean is blended with.
 SMOOTHINGS = (1.0, 4.0, 16.0, 64.0)
-# A level of one row would give that row's label away.
-LEAST_ROWS = 2
+# A level of one row gives that row's label away. It is kept only where such levels predict, by so many standard errors.
+LEAST_ROWS, LEAST_EVIDENCE = 2, 3.0
 
 
 class Levels:
@@ -31,19 +31,29 @@ class Levels:
         sums = np.column_stack([np.bincount(cells, column, size) for column in (None, *targets.T)])
         self.totals = sums.reshape(len(self.keys), INNER_FOLDS, -1).sum(axis=1)
         self.others = self.totals[codes] - sums[cells]
-        errors = {m: np.square(targets - _means(self.others, m)).sum() for m in SMOOTHINGS}
+        alone = self.others[:, 0] == 1
+        self.least = 1 if _agree(self.others[alone, 1:], targets[alone]) else LEAST_ROWS
+        errors = {m: np.square(targets - self._means(self.others, m)).sum() for m in SMOOTHINGS}
         self.smoothing = min(errors, key=errors.__getitem__)
-        self.means = _means(self.others, self.smoothing)
+        self.means = self._means(self.others, self.smoothing)
         self.gain = float(1 - errors[self.smoothing] / (np.square(targets).sum() or np.inf))
 
     def encoded(self, sums: np.ndarray, share: float = 1.0) -> np.ndarray:
         """The means and, where there are many levels, the counts. `share` of the rows were counted."""
-        counts = np.log1p(sums[:, :1] * (sums[:, :1] >= LEAST_ROWS) / share) / 3
-        return np.hstack([_means(sums, self.smoothing), counts][: 1 + (len(self.keys) > MOST_TREE_LEVELS)], dtype="f")
+        counts = np.log1p(sums[:, :1] * (sums[:, :1] >= self.least) / share) / 3
+        blocks = [self._means(sums, self.smoothing), counts]
+        return np.hstack(blocks[: 1 + (len(self.keys) > MOST_TREE_LEVELS)], dtype="f")
+
+    def _means(self, sums: np.ndarray, smoothing: float) -> np.ndarray:
+        return np.asarray(sums[:, 1:] * ((sums[:, :1] >= self.least) / (sums[:, :1] + smoothing)))
 
 
-def _means(sums: np.ndarray, smoothing: float) -> np.ndarray:
-    return np.asarray(sums[:, 1:] * ((sums[:, :1] >= LEAST_ROWS) / (sums[:, :1] + smoothing)))
+def _agree(first: np.ndarray, second: np.ndarray) -> bool:
+    """Whether the rows' two sets of targets go together beyond chance."""
+    if len(first) < 2:
+        return False
+    products = ((first - first.mean(axis=0)) * (second - second.mean(axis=0))).sum(axis=1)
+    return bool(products.sum() > LEAST_EVIDENCE * np.sqrt(np.square(products).sum()))
 
 
 class Targets(Encoder):
@@ -69,7 +79,7 @@ class Targets(Encoder):
         self.tables_, blocks = [], [np.zeros((len(rows), 0), dtype=np.float32)]
         for columns in chosen[: MOST_WIDTH // (targets.shape[1] + 1)]:
             levels = Levels(_crossed(keys, columns), folds, targets)
-            kept = np.flatnonzero(levels.totals[:, 0] >= LEAST_ROWS)
+            kept = np.flatnonzero(levels.totals[:, 0] >= levels.least)
             if len(kept := kept[np.argsort(levels.keys[kept])]):
                 self.tables_.append((columns, levels.keys[kept], levels.encoded(levels.totals[kept])))
                 blocks.append(levels.encoded(levels.others, 1 - 1 / INNER_FOLDS))

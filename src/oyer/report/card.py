@@ -19,7 +19,7 @@ REVEALS = {
     ("Recall",): "It remembers each training row's label, and gives it to whoever sends that row.",
     ("Bag", "Tfidf", "Characters", "Glove"): HASHED.format("words"),
     ("Misc",): HASHED.format("categories") + " It also holds quantiles of their numbers, with the least and greatest.",
-    ("Targets",): "It holds the mean label of each category that two or more training rows share.",
+    ("Targets",): "It holds the mean label of each category. One of a single row is kept only where such rows predict.",
     ("Code",): "It holds a plug-in as pickled code, which runs when it is loaded and may keep any of the data.",
 }
 ANY_MODEL = "As with any model, its answers say something of the rows that it learned from."
