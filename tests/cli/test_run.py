@@ -12,7 +12,7 @@ import pytest
 import requests
 from servers import server, variables
 from sklearn.datasets import load_diabetes
-from support import ask, client_of, read, records, runs_of, shell, table
+from support import ask, read, records, shell, table
 
 import oyer
 from oyer.cli import main
@@ -165,29 +165,6 @@ def test_python_fits_a_regression_that_beats_the_mean_and_serves(tmp_path):
         np.testing.assert_allclose(
             ask(address, json=records(frame[:5]))["label"], result.predictor.predict(frame[:5])["label"]
         )
-
-
-def test_a_comparison_ranks_the_families_and_resumes(tmp_path):
-    declaration = "name: {0}\ntarget: label\ntask: {0}\nmetric: {1}\ncolumns: {{size: number, note: text}}\n"
-    declaration += "default_feature_sets: [bow+misc]\nfiles: [{{path: {0}.csv}}]\n"
-    for task, metric in {"binary": "accuracy", "multilabel": "f1_micro"}.items():
-        table(200, task).to_csv(tmp_path / f"{task}.csv", index=False)
-        (tmp_path / f"{task}.yaml").write_text(declaration.format(task, metric))
-    study = "name: small\ndatasets: [binary.yaml, multilabel.yaml]\ntrain_shares: [0.5]\nrepeats: 2\n"
-    (tmp_path / "study.yaml").write_text(
-        study + "tune: {families: [linear_svm, knn, decision_tree], trials: 2, folds: 2}"
-    )
-    first = shell("oyer", "compare", "study.yaml", cwd=tmp_path)
-    assert "Friedman's test gives p" in first
-    fits = {path: path.stat().st_mtime_ns for path in tmp_path.glob("comparisons/small/work/*/.oyer/fits/*/*")}
-    assert shell("oyer", "compare", "study.yaml", cwd=tmp_path) == first
-    assert fits
-    assert {path: path.stat().st_mtime_ns for path in fits} == fits
-    assert (
-        len(runs_of(client_of(tmp_path), "small"))
-        == 1 + len(pd.read_csv(tmp_path / "comparisons/small/cells.csv"))
-        == 13
-    )
 
 
 def test_no_documented_step_commits_rows_and_dvc_has_nothing_left_to_do(churn, tmp_path):

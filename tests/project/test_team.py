@@ -9,10 +9,13 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from mlflow import MlflowClient
 from servers import free_port, server, variables
-from support import QUICK, ask, commit, new_project, read, records, shell, table
+from support import QUICK, ask, commit, new_project, planned, read, records, run_stages, runs_of, shell, table
 
 import oyer
+from oyer.cli import main
+from oyer.project.scaffold import write_project
 from oyer.tracking import registry
 from oyer.tracking.ownership import Owner
 from oyer.tracking.store import open_store
@@ -84,6 +87,51 @@ def test_each_project_has_its_own_name_and_anothers_is_refused(shared, tmp_path,
     with pytest.raises(oyer.UserError, match="The name churn belongs to another project"):
         oyer.fit(table(), "label", out=tmp_path / "other", name="churn", settings=QUICK)
     assert not (tmp_path / "other").exists()
+
+
+def test_the_server_holds_trials_of_every_state_a_challenger_and_a_refitted_champion(shared, tmp_path, monkeypatch):
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", shared)
+    client, rows = MlflowClient(shared, shared), table(2600)
+    settings = QUICK | {"tune.families": ["logistic_regression", "knn"], "tune.fixed": {"knn": {"n_neighbors": 0}}}
+
+    def run(rows, more):
+        write_project(tmp_path, planned(rows, out=tmp_path, name="states", settings=settings | more).files, "states")
+        run_stages(tmp_path, "fetch", "clean", "tune", "register", "predict")
+        return runs_of(client, "states", "trial")
+
+    first = run(rows, {"tune.trials": 4})
+    states = {(found.data.tags["state"], found.info.status) for found in first}
+    assert states == {("complete", "FINISHED"), ("pruned", "KILLED"), ("failed", "FAILED")}
+    second = run(rows, {"tune.trials": 5})
+    assert (len(second), all(found.data.tags["run_2"] == "trial" for found in second)) == (len(first) + 2, True)
+
+    run(pd.concat([rows, table(100, seed=1)]), {"tune.trials": 1, "tune.feature_sets": ["bow"]})
+    champion, challenger = (client.get_model_version_by_alias("states", name) for name in ("champion", "challenger"))
+    assert "on misc" in champion.tags["oyer.origin"]
+    assert "refitted from version 1" in champion.tags["oyer.origin"]
+    assert "The @champion stays" in challenger.tags["oyer.decision"]
+    scores = runs_of(client, "states", "pipeline")[0].data.metrics
+    assert scores["cv_holder"] > scores["cv_mean"]
+
+
+def test_a_comparison_ranks_the_families_logs_each_cell_and_resumes(shared, tmp_path, monkeypatch, capsys):
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", shared)
+    monkeypatch.chdir(tmp_path)
+    declaration = "name: {0}\ntarget: label\ntask: {0}\nmetric: {1}\ncolumns: {{size: number, note: text}}\n"
+    declaration += "default_feature_sets: [bow+misc]\nfiles: [{{path: {0}.csv}}]\n"
+    for task, metric in {"binary": "accuracy", "multilabel": "f1_micro"}.items():
+        table(200, task).to_csv(f"{task}.csv", index=False)
+        Path(f"{task}.yaml").write_text(declaration.format(task, metric))
+    study = "name: small\ndatasets: [binary.yaml, multilabel.yaml]\ntrain_shares: [0.5]\nrepeats: 2\n"
+    Path("study.yaml").write_text(study + "tune: {families: [linear_svm, knn, decision_tree], trials: 2, folds: 2}")
+    assert main(["compare", "study.yaml"]) == 0
+    assert "Friedman's test gives p" in (first := capsys.readouterr().out)
+    fits = {path: path.stat().st_mtime_ns for path in tmp_path.glob("comparisons/small/work/*/.oyer/fits/*/*")}
+    assert (main(["compare", "study.yaml"]), capsys.readouterr().out) == (0, first)
+    assert {path: path.stat().st_mtime_ns for path in fits} == fits != {}
+    cells, page = pd.read_csv("comparisons/small/cells.csv"), Path("comparisons/small/index.html").read_text()
+    assert len(runs_of(MlflowClient(shared, shared), "small")) == 1 + len(cells) == 13
+    assert all(said in page for said in ("binary, by accuracy", "multilabel, by F1 micro", "n_neighbors"))
 
 
 def test_of_runs_that_saw_one_holder_only_one_crowns_and_a_killed_run_blocks_none(shared, tmp_path, monkeypatch):

@@ -13,10 +13,12 @@ from mlflow.exceptions import MlflowException
 
 from oyer.archive import PACKAGE, STORED, loads
 from oyer.datasets.hub import TEXT_MODEL
+from oyer.encoders.sets import encoder_names
 from oyer.errors import UserError
 from oyer.predictor.answering import Answering, Extras
 from oyer.readers.frame import check_cells, from_frame, from_records
 from oyer.readers.names import select_columns
+from oyer.schema import kind_names
 from oyer.storage import package_path
 
 WHERE = "The input"
@@ -84,6 +86,8 @@ def _keep_cells_as_sent(server: Any) -> None:
 
 def _load_pyfunc(path: str) -> Served:
     # Other models in this process will share this copy of the code, perhaps after its folder is gone.
+    encoder_names()
+    kind_names()
     for package in STORED:
         for module in pkgutil.iter_modules([str(package_path(package))], f"{PACKAGE}.{package}."):
             importlib.import_module(module.name)
