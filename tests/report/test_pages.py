@@ -66,6 +66,7 @@ def test_a_regression_has_positive_errors_in_its_unit_and_honest_names(tmp_path,
     assert not re.search(r"\de[-+]\d|logistic|neg_", page)
     assert "ridge_regression on misc" in page
     assert "for all 60 test rows" in page
+    assert re.search(r"day above 202\d-\d\d-\d\d ", page)
 
 
 def test_the_mistakes_of_many_labels_are_those_missed_and_extra(tmp_path):

@@ -29,7 +29,7 @@ def coefficients(predictor: Predictor, rows: Rows) -> Table:
     named = [
         (name, start + place, step * factor)
         for encoder, start, factor in zip(member.encoders, starts, factors, strict=False)
-        for place, (name, step) in enumerate(encoder.names(rows))
+        for place, (name, step) in enumerate(encoder.names(rows, predictor.schema))
         if name
     ]
     if not named:

@@ -11,7 +11,6 @@ from oyer.encoders.encoder import (
     Encoder,
     Matrix,
     Role,
-    column_entries,
     inverse_frequencies,
     inverse_spread,
     join,
@@ -20,7 +19,8 @@ from oyer.encoders.encoder import (
 )
 from oyer.encoders.rows import Rows, Vectors
 from oyer.encoders.selection import TREE_TERMS, chosen, for_trees
-from oyer.encoders.terms import Terms, keys_of
+from oyer.encoders.terms import Terms, column_entries, keys_of
+from oyer.schema.schema import Schema
 
 BATCH = 3000
 
@@ -100,7 +100,7 @@ class Bag(Encoder):
         length = (_lengths(terms[0]).clip(*self.length_range_)[:, None] - centre) * scale
         return join([matrix if self.axes_ is None else matrix @ self.axes_, length])
 
-    def names(self, rows: Rows) -> list[tuple[str | None, float]]:
+    def names(self, rows: Rows, schema: Schema) -> list[tuple[str | None, float]]:
         """Those of the words. A pair of words is known only by its hash."""
         words = self.counted(self.part, rows)[0][0].shown(self.keys_[0])
         return [(word and f"“{word}”", 1.0) for word in words] if self.axes_ is None else []

@@ -66,7 +66,7 @@ class Encoder:
         """Those that it reads."""
         return self.part.columns
 
-    def names(self, rows: Rows) -> list[tuple[str | None, float]]:
+    def names(self, rows: Rows, schema: Schema) -> list[tuple[str | None, float]]:
         """What a linear model's first columns stand for, given the training rows; and the height of a step in each.
 
         None is a name that may not be shown.

@@ -102,17 +102,21 @@ class Misc(Encoder):
         widths = {name: found.shape[1] for name, found in columns.items() if not isinstance(found, Terms)}
         return dict(zip(widths, accumulate(widths.values(), initial=len(self.gapped_)), strict=False))
 
-    def names(self, rows: Rows) -> list[tuple[str | None, float]]:
+    def names(self, rows: Rows, schema: Schema) -> list[tuple[str | None, float]]:
         columns = {name: rows.get("attribute", name) for name in self.part.columns}
         categories = {name: found for name, found in columns.items() if isinstance(found, Terms)}
-        pieces = ("", " (month)", " (day)", " (weekday)", " (hour)")
-        numbers = {n + p: v for n in columns if n not in categories for p, v in zip(pieces, columns[n].T, strict=False)}
+        numbers = {
+            name + end: (values, write)
+            for name, found in columns.items()
+            if name not in categories
+            for (end, write), values in zip(get_kind(schema.kinds[name]).pieces, found.T, strict=True)
+        }
         plain = [*(f"{list(numbers)[i]} is missing" for i in self.gapped_), *numbers]
         found: list[tuple[str | None, float]] = [(name, 1.0) for name in plain]
-        for (name, values), scale, edges in zip(numbers.items(), self.scales_, self.edges_, strict=False):
+        for (name, (values, write)), scale, edges in zip(numbers.items(), self.scales_, self.edges_, strict=False):
             ranks = scale.ranks(values).astype(np.float32)
             tops = [np.nanmax(values[ranks <= np.float32(edge)], initial=-np.inf) for edge in edges if len(edges) > 1]
-            found += [(f"{name} above {top:.4g}", BIN_STEP) for top in tops]
+            found += [(f"{name} above {write(top)}" if np.isfinite(top) else None, BIN_STEP) for top in tops]
         for (name, terms), (hot, ranked, _) in zip(categories.items(), self.levels_, strict=True):
             found += [(None if n is None else f"{name} is {n or 'missing'}", 1.0) for n in terms.shown(hot)]
             found += [(f"{name} (by frequency)", 1.0)] * bool(len(ranked))

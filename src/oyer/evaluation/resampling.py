@@ -92,13 +92,16 @@ class Resampler:
             return 1.0
         random, (units, count) = np.random.default_rng(self.seed), self._units()
         both, twice = Answers.join([first, second]), np.concatenate([self.truth, self.truth])
-        extreme = made = 0
+        gaps = np.zeros(0)
         for size in self._batches(samples, len(twice)):
             swapped = random.integers(2, size=(size, count), dtype=bool)[:, units]
             kept, given = ~swapped * self.weights, swapped * self.weights
             scores = [self.metric(self.task, twice, both, np.hstack(sides)) for sides in ([kept, given], [given, kept])]
-            extreme, made = extreme + int((np.abs(scores[0] - scores[1]) >= observed * (1 - 1e-9)).sum()), made + size
-        return (extreme + 1) / (made + 1)
+            gaps = np.append(gaps, np.abs(scores[0] - scores[1]))
+            # No later swap would reach a difference so far beyond these.
+            if len(gaps) >= 30 and observed > 7 * np.sqrt(np.square(gaps).mean()):
+                break
+        return (int((gaps >= observed * (1 - 1e-9)).sum()) + 1) / (min(samples, self.metric.most_samples) + 1)
 
 
 def _spread(scores: np.ndarray) -> float:

@@ -3,9 +3,8 @@
 import math
 from collections.abc import Iterable
 
-import numpy as np
-
 from oyer.evaluation.metrics import METRICS
+from oyer.schema.cells import brief
 
 TITLES = {"neg_cost": "cost per row", "neg_brier_score": "Brier score", "roc_auc": "ROC AUC", "r2": "R²"}
 
@@ -15,9 +14,7 @@ def number(value: float | None, digits: int = 3) -> str:
     if value is None or not math.isfinite(value):
         return "undefined"
     if 0 < abs(value) < 0.01:
-        digits = min(digits, 3)
-        is_plain = abs(value) > 1e-9
-        return np.format_float_positional(value, digits, fractional=False, trim="-") if is_plain else f"{value:.2e}"
+        return brief(value, min(digits, 3))
     decimals = max(digits, 3) if abs(value) < 1 else max(0, digits - int(math.log10(abs(value))))
     return f"{value:z,.{decimals}f}"
 

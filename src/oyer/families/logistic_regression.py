@@ -11,7 +11,10 @@ def build(trial: Trial, shape: Shape) -> Any:
     c = trial.suggest_float("C", 0.03, 100, log=True) if shape.wide else trial.suggest_float("C", 1e-3, 1e3, log=True)
     if shape.regression:
         return Ridge(alpha=1 / c, random_state=shape.seed)
-    return LogisticRegression(C=c, max_iter=60 if shape.wide else 150)
+    # L-BFGS spends more on its own memory of a weight for each word and class than on the rows.
+    return (
+        LogisticRegression(C=c, solver="newton-cg", max_iter=8) if shape.wide else LogisticRegression(C=c, max_iter=150)
+    )
 
 
 FAMILY = Family(build, lambda shape: [{"C": 1.0}, {"C": 5.0}, {"C": 0.2}], style="linear")

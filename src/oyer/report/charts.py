@@ -14,6 +14,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from oyer.evaluation.wording import score_text
+from oyer.schema.cells import brief
 
 BLUE, ORANGE, GREY = "#1f5f8b", "#c8641e", "#8a8f98"
 MOST_LABEL = 200
@@ -140,10 +141,9 @@ def settings_map(chart: Chart, trials: pd.DataFrame, names: Sequence[str], metri
             groups = values.groupby(
                 pd.qcut(values.rank(method="dense"), min(4, values.nunique()), labels=False, duplicates="drop")
             )
-            low, high = groups.transform("min"), groups.transform("max")
-            labels = low.map("{:.3g}".format).where(
-                low == high, low.map("{:.3g}".format) + "\N{EN DASH}" + high.map("{:.3g}".format)
-            )
+            low = groups.transform("min")
+            first, last = (end.map(lambda value: brief(value, 3)) for end in (low, groups.transform("max")))
+            labels = first.where(first == last, first + "\N{EN DASH}" + last)
             values = labels.astype(pd.CategoricalDtype(labels[low.dropna().sort_values().index].unique())).rename(name)
         keys.append(values)
     scores = trials["score"].groupby(keys, observed=True).agg(how)

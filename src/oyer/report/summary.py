@@ -8,6 +8,7 @@ from oyer.datasets.hub import RECOMMENDED
 from oyer.encoders.sets import get_encoder
 from oyer.errors import listing, quote
 from oyer.evaluation.wording import family_title, interval_text, is_error, metric_title, number, score_text
+from oyer.schema.cells import brief
 from oyer.schema.task import Task
 from oyer.search.records import BASELINE, ENSEMBLE, Candidate, SearchResult, StudyResult
 
@@ -35,7 +36,7 @@ def describe(candidate: Candidate, metric: str) -> str:
 
 
 def settings_text(params: dict[str, Any]) -> str:
-    return ", ".join(f"{k} {v:.3g}" if isinstance(v, float) else f"{k} {v}" for k, v in params.items())
+    return ", ".join(f"{k} {brief(v, 3)}" if isinstance(v, float) else f"{k} {v}" for k, v in params.items())
 
 
 def question_text(task: Task) -> str:

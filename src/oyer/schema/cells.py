@@ -14,6 +14,13 @@ MISSING = frozenset(
 COLLECTIONS = (list, tuple, set, frozenset, np.ndarray)
 
 
+def brief(value: float, digits: int = 4) -> str:
+    """With that many digits that count, and an exponent only beyond a dozen zeros."""
+    if not 1e-12 < abs(value) < 1e15:
+        return f"{value:.{digits}g}"
+    return np.format_float_positional(value, digits, fractional=False, trim="-")
+
+
 def as_typed(value: Any) -> str:
     """A cell as the text that its user saw. A gap is ""."""
     if isinstance(value, str):

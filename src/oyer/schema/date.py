@@ -1,5 +1,6 @@
 """Dates, with or without a time. One that has a zone is converted to UTC."""
 
+import calendar
 import re
 from collections import Counter
 from typing import Any
@@ -10,6 +11,7 @@ import pandas as pd
 from oyer.schema.cells import is_long_arrow, plain, typed
 from oyer.schema.column import Column
 from oyer.schema.kind import AmbiguousError, Kind, Parsed, Sample, settled
+from oyer.schema.time import clock
 
 MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
 DAY, YEAR, CLOCK = r"\d\d?(?:st|nd|rd|th)?", r"(?P<year>\d{4}|\d\d)", r"(?P<clock>(?:t|,? |,? at )\d\d?:\d\d.{0,25})?"
@@ -151,4 +153,11 @@ def recognise(sample: Sample) -> bool:
     return sample.column.dtype.kind == "M" or (sample.column.dtype.kind == "O" and sample.mostly(_is_date))
 
 
-KIND = Kind(20, recognise, parse, learn, "numbers", numbers, example="2024-01-31")
+PIECES = (
+    ("", lambda days: str(np.datetime64(int(days // 1), "D"))),
+    (" (month)", lambda month: calendar.month_name[int(month) + 1]),
+    (" (day)", lambda day: str(int(day) + 1)),
+    (" (weekday)", lambda day: calendar.day_name[int(day)]),
+    (" (hour)", clock),
+)
+KIND = Kind(20, recognise, parse, learn, "numbers", numbers, "2024-01-31", PIECES)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from oyer.schema.cells import plain
+from oyer.schema.cells import brief, plain
 from oyer.schema.column import Column
 from oyer.schema.kind import Kind, Parsed, Sample, parse_distinct
 
@@ -50,4 +50,8 @@ def recognise(sample: Sample) -> bool:
     )
 
 
-KIND = Kind(22, recognise, parse, learn, "numbers", lambda values: values[:, None] / np.timedelta64(1, "s"), "1:30:00")
+def numbers(values: np.ndarray) -> np.ndarray:
+    return values[:, None] / np.timedelta64(1, "s")
+
+
+KIND = Kind(22, recognise, parse, learn, "numbers", numbers, "1:30:00", (("", lambda seconds: f"{brief(seconds)} s"),))

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from oyer.readers.names import column_key
-from oyer.schema.cells import COLLECTIONS, as_typed, distinct, plain
+from oyer.schema.cells import COLLECTIONS, as_typed, brief, distinct, plain
 from oyer.schema.column import Column
 
 SAMPLED_ROWS = 3000
@@ -100,6 +100,7 @@ class Kind:
 
     `parse` reads each cell by itself, and leaves clean values as they are. `form` is what encoders make of them:
     the columns that `numbers` gives, counts of levels, or counts of terms. `example` is a made-up cell.
+    `pieces` has, for each of those columns, the end of its name and how one of its values is written.
     """
 
     rank: int
@@ -109,6 +110,7 @@ class Kind:
     form: Literal["numbers", "levels", "terms"] | None = None
     numbers: Callable[[np.ndarray], np.ndarray] = lambda values: values[:, None]
     example: Any = "a"
+    pieces: tuple[tuple[str, Callable[[float], str]], ...] = (("", brief),)
     # Whether any share of unreadable cells may count as gaps.
     lenient: bool = False
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from oyer.schema.cells import plain
+from oyer.schema.cells import brief, plain
 from oyer.schema.kind import Kind, Sample, parse_distinct
 
 CLOCK = re.compile(r"(?:0 days )?(\d\d?)(?=:| ?[ap])(?::([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?)? ?(?:([ap])\.?m\.?)?")
@@ -35,6 +35,10 @@ def numbers(values: np.ndarray) -> np.ndarray:
     return np.column_stack([days, np.sin(2 * np.pi * days).round(12), np.cos(2 * np.pi * days).round(12)])
 
 
+def clock(days: float) -> str:
+    return "{}:{:02}".format(*divmod(round(days * 24 * 60), 60))
+
+
 KIND = Kind(
     21,
     recognise,
@@ -42,4 +46,5 @@ KIND = Kind(
     form="numbers",
     numbers=numbers,
     example="15:30",
+    pieces=(("", clock), (" (sine)", brief), (" (cosine)", brief)),
 )
