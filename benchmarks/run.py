@@ -15,7 +15,7 @@ from suite import fit_alone
 from summary import summarise
 
 CELLS = [
-    *(("oyer", "old-bailey-2020", "default", seed) for seed in range(21, 26)),
+    *(("oyer", "old-bailey-2020", "default", seed) for seed in range(31, 36)),
     *(("oyer", "old-bailey", "default", seed) for seed in range(3)),
     *(("autogluon", name, 300, seed) for name in ("old-bailey-2020", "old-bailey") for seed in range(3)),
     *(("flaml", "old-bailey-2020", budget, seed) for budget in (30, 120, 300) for seed in range(3)),

@@ -122,7 +122,7 @@ def sized(params: Params, shape: Shape) -> Params:
 def guesses(shape: Shape) -> list[Params]:
     names = "learning_rate", "num_leaves", "max_depth", "min_child_samples", "colsample_bytree"
     usual = {"min_child_weight": 0.01, "subsample": 0.8, "reg_lambda": 3.0, "extra_trees": False}
-    wide = [(0.08, 10, 5, 10, 1.0), (0.03, 16, 6, 20, 1.0), (0.04, 32, 10, 30, 1.0), (0.015, 8, 4, 10, 1.0)]
+    wide = [(0.08, 10, 5, 10, 1.0), (0.1, 24, 8, 30, 1.0), (0.04, 32, 10, 30, 1.0), (0.03, 16, 6, 20, 1.0)]
     narrow = [(0.06, 24, 8, 10, 0.6), (0.06, 6, 3, 5, 0.5)]
     return [sized(usual | dict(zip(names, row, strict=True)), shape) for row in (wide if shape.wide else narrow)]
 
