@@ -40,7 +40,8 @@ def interrupt(project, sent, whole_group, wait, env):
     deadline = time.monotonic() + 5
     while (left := list(filter(is_alive, family))) and time.monotonic() < deadline:
         time.sleep(0.05)
-    process.poll()
+    # Until it is reaped, as a shell would at once, DVC takes it for the holder of its lock.
+    process.poll() if left else process.wait()
     return left
 
 

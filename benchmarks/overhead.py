@@ -2,13 +2,12 @@
 
     .venv/bin/python benchmarks/overhead.py DATA OTHER_VENV
 
-DATA/suite holds the tables. Each run is in a new folder, and each figure is the median of three.
+DATA/suite holds the tables. Each run is in a new folder.
 """
 
 import os
 import re
 import shutil
-import statistics
 import sys
 from pathlib import Path
 
@@ -16,12 +15,10 @@ from measure import measure
 from pages import write_table
 from projects import absolute, parser
 
-REPEATS = 3
 LEAST = ["--set", "tune.families=[logistic_regression]", "--set", "tune.trials=1"]
 CASES = {
     "pima": ("pima", "class", []),
-    "pima, one trial": ("pima", "class", LEAST),
-    "midwest_survey": ("midwest_survey", "Census_Region", []),
+    "germeval, one trial": ("germeval", "label", LEAST),
     "california, one trial": ("california", "median_house_value", LEAST),
 }
 
@@ -49,8 +46,7 @@ def main():
     options, rows = arguments.parse_args(), []
     for name, (table, *rest) in CASES.items():
         given = options.work / "overhead", options.data / "suite" / f"{table}.csv", *rest
-        found = [[both_ways(venv, *given) for venv in (options.other, Path(sys.prefix))] for _ in range(REPEATS)]
-        theirs, ours = ([statistics.median(pair[side][way] for pair in found) for way in range(3)] for side in range(2))
+        theirs, ours = (both_ways(venv, *given) for venv in (options.other, Path(sys.prefix)))
         rows.append([name, *(f"{b:.1f} s, {b / a:.0%} of {a:.1f} s" for a, b in zip(theirs, ours, strict=True))])
     write_table("benchmarks.md", "overhead", ["Table", "`oyer run`", "`dvc repro`", "With nothing to do"], rows)
 

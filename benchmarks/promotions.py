@@ -17,13 +17,13 @@ from scipy.special import expit
 from oyer.evaluation.metrics import Answers
 from oyer.project.declaring import Choices
 from oyer.project.planning import plan_project
-from oyer.search.champion import Holder, Winner, margin, rule
+from oyer.search.champion import Holder, Winner, behind, margin, rule
 from oyer.search.refit import cross_validate
 
-TABLES, ROWS, FRESH_ROWS = 12, 1000, 20_000
+TABLES, ROWS, FRESH_ROWS = range(300, 318), 1000, 20_000
 SETTINGS = {"tune.families": ["gradient_boosting", "logistic_regression", "svm", "kernel_ridge"], "tune.trials": 3}
 # How much noise hides the extra column. With none given, there is no such column.
-NOISES = ("none", "none", "none", "none", "0.8", "1.3", "1.8")
+NOISES = ("none", "none", "none", "0.9", "1.3", "1.7")
 
 
 def rows_of(table, count, noise, fresh=False):
@@ -48,27 +48,21 @@ def contest(table, seed, noise):
     with trainer.runner(data := trainer.data_for(candidate), []) as runner:
         scored = cross_validate(runner, candidate)[0]
     pair, resampler = (second.out_of_fold, Answers.join(scored.answers)), data.resampler()
-    holder = Holder("1", score=scored.mean, margin=margin(resampler, *pair))
+    holder = Holder("1", score=scored.mean, margin=margin(resampler, *pair), behind=behind(resampler, *pair))
     ruling = rule(Winner("2", result.winner.cv["accuracy"], result.corrected), holder, "accuracy")
-    errors = {"paired": resampler.standard_errors(pair, 1000)[1], "alone": np.sqrt(truth * (1 - truth) / len(data.y))}
-    return {
-        "crowned": ruling.crowns,
-        "ahead": result.winner.cv["accuracy"] > scored.mean,
-        "lead": truth - held,
-    } | errors
+    found = {"crowned": ruling.crowns, "ahead": result.winner.cv["accuracy"] > scored.mean, "lead": truth - held}
+    return found | {"paired": resampler.standard_errors(pair, 1000)[1], "behind": holder.behind}
 
 
 def main():
-    cells = [{"table": t, "seed": s, "noise": n} for t in range(TABLES) for s, n in enumerate(NOISES, 1)]
+    cells = [{"table": t, "seed": s, "noise": n} for t in TABLES for s, n in enumerate(NOISES, 1)]
     record("promotions", cells, contest)
     runs = recorded("promotions").set_index("noise").astype(float)
     better = runs.drop(index="none")
     groups = {"Equally good": runs.loc["none"]}
     for low, high in [(0.5, 1.5), (1.5, 2.5), (2.5, 9.5)]:
-        for column, what in {"paired": "the difference", "alone": "a score"}.items():
-            groups[f"Better by {low} to {high} standard errors of {what}"] = better[
-                (better.lead / better[column]).between(low, high)
-            ]
+        within = (better.lead / better.paired).between(low, high)
+        groups[f"Better by {low} to {high} standard errors of the difference"] = better[within]
     rows = [[name, str(len(g)), f"{g.crowned.mean():.0%}", f"{g.ahead.mean():.0%}"] for name, g in groups.items()]
     write_table("champion.md", "rates", ["The challenger is", "Runs", "Crowned", "Has the higher score"], rows)
 

@@ -7,7 +7,7 @@ from scipy.stats import norm
 from oyer.evaluation.metrics import METRICS, Answers
 from oyer.evaluation.resampling import Resampler
 from oyer.schema.task import Task
-from oyer.search.champion import Holder, Winner, margin, rule
+from oyer.search.champion import Holder, Winner, behind, margin, rule
 
 BETTER, LEAKY = Winner("2", 0.9, 0.88), Winner("2", 0.99, 0.99, leaks=("refund",))
 ABLATION = Winner("2", 0.6, 0.6, is_experiment=True)
@@ -29,6 +29,9 @@ LACKING = Holder("1", dropped=("notes",), recorded="a cross-validated accuracy o
         (BETTER, Holder("1", score=0.86, margin=0.01), "better", True, "0.8800 after allowing"),
         (BETTER, Holder("1", score=0.89), "not better", False, "against 0.8900"),
         (BETTER, Holder("1", score=0.875, margin=0.01), "not better", False, "more than 0.0100"),
+        (BETTER, Holder("1", score=0.89, margin=0.01, behind=4), "better", True, "squared error is lower"),
+        (BETTER, Holder("1", score=0.89, margin=0.01, behind=3), "not better", False, "against 0.8900"),
+        (BETTER, Holder("1", score=0.91, margin=0.01, behind=9), "not better", False, "against 0.9100"),
         (BETTER, Holder("1", score=0.88), "not better", False, "against 0.8800"),
         (BETTER, Holder("1", score=0.5, margin=math.nan), "not better", False, "against 0.5000"),
         (Winner("2", math.nan, math.nan), Holder("1", score=0.5), "not better", False, "against 0.5000"),
@@ -57,7 +60,8 @@ def test_noise_seldom_promotes_and_a_true_lead_usually_does(errors, least, most)
         trials = sorted((trial(skill, ease) for _ in range(10)), key=lambda answers: -answers.choices.mean())
         score = trials[0].choices.mean()
         winner = Winner("2", score, score - resampler.optimism(trials, 50))
-        facts = Holder("1", score=holder.choices.mean(), margin=margin(resampler, trials[0], holder))
+        pair = resampler, trials[0], holder
+        facts = Holder("1", score=holder.choices.mean(), margin=margin(*pair), behind=behind(*pair))
         crowned.append(rule(winner, facts, "accuracy").crowns)
     print(errors, np.mean(crowned))
     assert least <= np.mean(crowned) <= most

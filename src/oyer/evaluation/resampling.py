@@ -42,6 +42,9 @@ class Resampler:
     def _scores(self, answers: Answers, times: np.ndarray) -> np.ndarray:
         return self.metric(self.task, self.truth, answers, times * self.weights)
 
+    def score(self, answers: Answers) -> float:
+        return float(self._scores(answers, np.ones((1, len(self.truth))))[0])
+
     def _sampled(self, systems: Sequence[Answers], samples: int) -> np.ndarray:
         return np.hstack([[self._scores(answers, times) for answers in systems] for times in self._bootstrap(samples)])
 
@@ -86,8 +89,7 @@ class Resampler:
 
     def paired_test(self, first: Answers, second: Answers, samples: int) -> float:
         """The two-sided p of the difference in scores, if each unit's two answers could as well have been swapped."""
-        every = np.ones((1, len(self.truth)))
-        observed = abs(self._scores(first, every) - self._scores(second, every))[0]
+        observed = abs(self.score(first) - self.score(second))
         if not np.isfinite(observed):
             return 1.0
         random, (units, count) = np.random.default_rng(self.seed), self._units()

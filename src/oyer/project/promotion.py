@@ -18,7 +18,7 @@ from oyer.project.folder import Project
 from oyer.project.registering import Registrar
 from oyer.project.versions import Registered, candidate_of
 from oyer.schema.schema import Schema
-from oyer.search.champion import Holder, Ruling, Winner, margin, rule
+from oyer.search.champion import Holder, Ruling, Winner, behind, margin, rule
 from oyer.search.records import REFITTED, Candidate, StudyResult
 from oyer.search.refit import cross_validate, refit
 from oyer.storage import digest
@@ -108,10 +108,9 @@ class Promotion:
                 facts = self.scored[pairing] = self._score(candidate, model.schema)
             except Exception as error:
                 return replace(holder, failure=redact(str(error) or type(error).__name__)), ()
-        score, lead = (np.nan if facts[key] is None else facts[key] for key in ("score", "margin"))
-        return replace(holder, score=score, margin=lead, leaks=tuple(facts["leaks"]), failure="it has no score"), tuple(
-            facts["winner_leaks"]
-        )
+        scores: Any = {key: np.nan if facts[key] is None else facts[key] for key in ("score", "margin", "behind")}
+        holder = replace(holder, **scores, leaks=tuple(facts["leaks"]), failure="it has no score")
+        return holder, tuple(facts["winner_leaks"])
 
     def _dropped(self, needed: Schema) -> tuple[str, ...]:
         schema = self.trainer.features.schema
@@ -131,13 +130,13 @@ class Promotion:
         with self.registrar.runner(candidate) as runner:
             data, scored = runner.data, cross_validate(runner, candidate)[0]
         with np.load(self.project.models / "out-of-fold.npz") as stored:
-            lead = margin(data.resampler(), Answers(stored["values"], stored["choices"]), Answers.join(scored.answers))
+            pair = data.resampler(), Answers(stored["values"], stored["choices"]), Answers.join(scored.answers)
         assert self.result.winner.candidate
         leaks = {
             "leaks": self._leaks(schema),
             "winner_leaks": self._leaks(data.schema.only(self.result.winner.candidate.columns)),
         }
-        return {"score": scored.mean, "margin": lead} | leaks
+        return {"score": scored.mean, "margin": margin(*pair), "behind": behind(*pair)} | leaks
 
     def _refitted(self, version: ModelVersion) -> tuple[str | None, str]:
         """The holder's settings on new data, as a new version; or none if the data is the same, or that fails."""

@@ -47,7 +47,8 @@ def stack(frames: Iterable[pd.DataFrame], where: object) -> pd.DataFrame:
     found: list[pd.DataFrame] = []
     for frame in frames:
         spelt = match_names(found[0], frame) if found else {}
-        found.append(frame.rename(columns={theirs: ours for ours, theirs in spelt.items()}))
+        others = {theirs: ours for ours, theirs in spelt.items() if theirs != ours}
+        found.append(frame.rename(columns=others) if others else frame)
         check_limit("rows", sum(map(len, found)), where, "Train on a sample.")
     return pd.concat(found, ignore_index=True)
 

@@ -45,7 +45,10 @@ class Sample:
     def of(cls, column: pd.Series) -> "Sample":
         filled = column
         if (step := len(column) // SAMPLED_ROWS) > 1:
-            filled = column.iloc[np.sort(np.random.default_rng(0).choice(len(column), SAMPLED_ROWS, replace=False))]
+            # Arrow would join all of a column's chunks to take rows by number.
+            drawn = np.zeros(len(column), dtype=bool)
+            drawn[np.random.default_rng(0).choice(len(column), SAMPLED_ROWS, replace=False)] = True
+            filled = column[drawn]
         if step > 1 and (filled.isna() | (filled.astype("str") == "")).mean() > 0.9:
             filled = column[column.notna() & (column.astype("str") != "")][:SAMPLED_ROWS]
         return cls(column, filled.dropna())

@@ -1,17 +1,21 @@
 """The champion rule: from facts to a decision with its reason. When in doubt, the holder stays."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal
 
+from scipy.special import ndtri
+
 from oyer.errors import listing
-from oyer.evaluation.metrics import Answers
+from oyer.evaluation.metrics import METRICS, Answers, squared_error_name
 from oyer.evaluation.resampling import Resampler
 from oyer.evaluation.wording import metric_title, number, score_text
 
 # The chance that a winner which is no better clears the margin, before its selection is allowed for.
 FALSE_PROMOTIONS = 0.1
+# Standard errors by which a lead in squared error is beyond both chance and selection.
+CLEAR_LEAD = 3.29
 SAMPLED_CELLS = 4_000_000
 Ground = Literal["first", "same", "pinned", "unscored", "dropped", "ablation", "leak", "better", "not better"]
 
@@ -32,7 +36,8 @@ class Holder:
     """`score` is on this run's folds, or NaN with the reason in `failure`. `margin` is what chance could add to a lead.
 
     `dropped` is what it needs and the project has dropped, and `recorded` its score when it was registered.
-    It `disobeys` the columns in which the project now wants the answer monotone.
+    It `disobeys` the columns in which the project now wants the answer monotone. Its squared error is
+    `behind` the winner's by so many standard errors.
     """
 
     version: str
@@ -43,6 +48,7 @@ class Holder:
     score: float = math.nan
     failure: str = ""
     margin: float = 0.0
+    behind: float = 0.0
     leaks: tuple[str, ...] = ()
 
 
@@ -60,6 +66,13 @@ def margin(resampler: Resampler, winner: Answers, holder: Answers) -> float:
     """The lead in out-of-fold score that chance seldom gives one of two equally good models."""
     samples = min(1000, max(50, SAMPLED_CELLS // winner.values.size))
     return resampler.widening(1 - FALSE_PROMOTIONS) * resampler.standard_errors([winner, holder], samples)[1]
+
+
+def behind(resampler: Resampler, winner: Answers, holder: Answers) -> float:
+    """Squared errors show a better model on fewer rows than a count of right answers does."""
+    smooth = replace(resampler, metric=METRICS[squared_error_name(resampler.task)])
+    lead, chance = smooth.score(winner) - smooth.score(holder), margin(smooth, winner, holder)
+    return lead / chance * float(ndtri(1 - FALSE_PROMOTIONS)) if chance > 0 else 0.0
 
 
 def rule(winner: Winner, holder: Holder | None, metric: str) -> Ruling:
@@ -95,4 +108,6 @@ def rule(winner: Winner, holder: Holder | None, metric: str) -> Ruling:
         return Ruling("leak", f"{both}. But it uses {listing(winner.leaks)}, which the audit suspects of a leak.")
     if min(winner.corrected, winner.score) - holder.score > holder.margin:
         return Ruling("better", f"{both} on the same folds.")
+    if winner.score > holder.score and holder.behind > CLEAR_LEAD:
+        return Ruling("better", f"{both} on the same folds, and its squared error is lower beyond chance.")
     return Ruling("not better", f"{both} on the same folds. It needed a lead of more than {number(holder.margin, 4)}.")
