@@ -16,6 +16,7 @@ from projects import parser
 from suite import MOSTLY_TEXT, manifest, split
 
 import oyer
+from oyer.schema.cells import brief
 
 SHAP_ROWS, SAMPLES = 20, 40
 
@@ -86,7 +87,7 @@ def intervals(folders):
         for low, high in (found[["lower", "upper"]].to_numpy().T, ends[:, :, 0].T):
             covered = test["label"].between(low, high)
             fifths = covered.groupby(pd.qcut(found["label"].rank(method="first"), 5)).mean()
-            row += [f"{covered.mean():.1%}", f"{fifths.min():.1%}", f"{(high - low).mean():,.5g}"]
+            row += [f"{covered.mean():.1%}", f"{fifths.min():.1%}", brief((high - low).mean(), 3)]
         table.append(row)
     return ["Table", "Covered", "In the worst fifth", "Width", "MAPIE: covered", "Worst fifth", "Width"], table
 

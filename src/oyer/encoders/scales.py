@@ -47,12 +47,12 @@ class Scale:
             return np.zeros(len(values))
         places = np.interp(self._shifted(values), self.knots, np.arange(len(self.knots)) - self.middle)
         places += np.where(np.isinf(values), np.sign(values), 0)
-        return np.asarray(np.round(np.nan_to_num(places) / KNOTS * GRID) / GRID)
+        return np.asarray(np.rint(np.where(np.isnan(places), 0, places) / KNOTS * GRID) / GRID)
 
     def linear(self, values: np.ndarray) -> np.ndarray:
         """The distance from the median, in units of the training range."""
         low, high = self.knots[[0, -1]]
         span = (high - low) or 1.0
-        with np.errstate(over="ignore"):
-            shifted = np.nan_to_num(self._shifted(values), posinf=high + span / 4, neginf=low - span / 4) / span
-        return np.asarray(shifted.clip(-1e6, 1e6))
+        if not np.isfinite(shifted := self._shifted(values)).all():
+            shifted = np.nan_to_num(shifted, posinf=high + span / 4, neginf=low - span / 4)
+        return np.asarray(shifted.clip(-1e6 * span, 1e6 * span) / span)
