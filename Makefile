@@ -2,8 +2,10 @@ PYTHON ?= python3
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 export MLFLOW_DISABLE_TELEMETRY := true
 export DVC_NO_ANALYTICS := 1
+# The tests fill the cores already, and idle threads would spin.
+PYTEST = OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 .venv/bin/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder
 
-.PHONY: setup run test lint lock
+.PHONY: setup run test test-all lint lock
 
 setup: .venv/installed
 
@@ -24,7 +26,10 @@ lint: setup
 	.venv/bin/lint-imports
 
 test: lint
-	.venv/bin/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder
+	$(PYTEST) -m "not slow"
+
+test-all: lint
+	$(PYTEST)
 
 lock:
 	uv pip compile pyproject.toml --extra dask --extra text --extra dev --universal --python-version 3.11 \

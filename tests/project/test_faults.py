@@ -52,6 +52,7 @@ def test_kills_while_tuning_creating_the_store_and_logging_end_as_an_unbroken_ru
     assert outcome(project) == outcome(unbroken)
 
 
+@pytest.mark.slow
 def test_a_copy_writes_only_inside_itself_and_a_lost_store_is_refilled_without_training(unbroken, copy):
     files = sorted((path, path.stat().st_mtime_ns) for path in unbroken.rglob("*"))
     set_params(copy, SETTINGS | {"tune.families": ["baseline", "id3"], "tune.fixed": {"id3": {"max_depth": 1}}})
@@ -116,6 +117,7 @@ def test_a_second_run_is_turned_away_and_an_open_ui_disturbs_nothing(unbroken, c
     assert outcome(copy) == outcome(unbroken)
 
 
+@pytest.mark.slow
 def test_queued_experiments_run_at_once_and_log_to_the_real_store(copy):
     for family in ("knn", "linear_svm"):
         shell("dvc", "exp", "run", "--queue", "-S", f"tune.families=[{family}]", cwd=copy)

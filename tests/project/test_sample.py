@@ -183,6 +183,7 @@ def test_a_second_run_does_nothing_and_dvc_shows_the_results(project):
     assert shell("oyer", "lineage", cwd=project).count("matches") == 4
 
 
+@pytest.mark.slow
 def test_a_report_setting_retrains_nothing_and_mlflow_run_works(project):
     set_params(project, SETTINGS | {"report.title": "Another title"})
     assert stages_run(shell("mlflow", "run", ".", "--env-manager", "local", cwd=project)) == ["watch", "report"]

@@ -51,6 +51,7 @@ def shared(postgres, tmp_path_factory):
         yield address.replace("//", "//ann:secret@")
 
 
+@pytest.mark.slow
 def test_a_second_clone_serves_the_champion_from_the_shared_server(shared, tmp_path):
     first, second, env = (
         new_project(tmp_path / "first", QUICK),
