@@ -42,6 +42,7 @@ def test_with_no_out_a_project_is_made_only_when_asked_for_and_without_searching
     assert "Stage 'tune' didn't change" in output
 
 
+@pytest.mark.slow
 def test_a_project_keeps_an_estimator_and_a_scorer_out_of_git_and_runs_them_again(tmp_path):
     settings = QUICK | {"tune.families": [RidgeClassifier()]}
     result = oyer.fit(table(), "label", out=tmp_path / "own", metric=make_scorer(cohen_kappa_score), settings=settings)

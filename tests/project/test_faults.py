@@ -72,6 +72,7 @@ def test_a_copy_writes_only_inside_itself_and_a_lost_store_is_refilled_without_t
     assert read(copy / "predictions/champion.json")["version"] == "2"
 
 
+@pytest.mark.slow
 def test_a_deleted_experiment_comes_back_in_a_folder_with_no_git(unbroken, copy):
     shutil.rmtree(copy / ".git")
     shell("dvc", "config", "--local", "core.no_scm", "true", cwd=copy)
@@ -81,6 +82,7 @@ def test_a_deleted_experiment_comes_back_in_a_folder_with_no_git(unbroken, copy)
     assert outcome(copy) == outcome(unbroken)
 
 
+@pytest.mark.slow
 def test_a_second_clone_reaches_the_same_champion_without_training(unbroken, copy, tmp_path):
     shell("dvc", "remote", "add", "--default", "shared", tmp_path / "remote", cwd=copy)
     shell("dvc", "push", cwd=copy)

@@ -232,7 +232,7 @@ class Killed(BaseException):
     pass
 
 
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("seed", [0, pytest.param(1, marks=pytest.mark.slow)])
 def test_no_sequence_of_steps_moves_a_pinned_champion_or_crowns_a_worse_model(run, monkeypatch, seed):
     """Runs, experiments, promotions, rollbacks and failures, a third of them killed at some write to the registry."""
     chance, writes = random.Random(seed), [np.inf]
