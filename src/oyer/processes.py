@@ -1,6 +1,7 @@
 """Child processes: how many, where they find their commands, and when they must end."""
 
 import ctypes
+import gc
 import os
 import sysconfig
 import threading
@@ -19,6 +20,17 @@ def release_memory() -> None:
     """Hand freed memory back to the system. glibc keeps hundreds of megabytes after large temporary arrays."""
     if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
         trim(0)
+
+
+def fork_safely() -> int:
+    """The child never collects what it inherits. The clean-up of such an object may wait for a thread that it lacks."""
+    gc.freeze()
+    pid = -1
+    try:
+        return (pid := os.fork())
+    finally:
+        if pid:
+            gc.unfreeze()
 
 
 def environment() -> dict[str, str]:

@@ -1,8 +1,11 @@
 """Any number of workers, here or on Dask, gives one result, through deaths and deadlines."""
 
+import gc
 import os
 import signal
+import sys
 import time
+from types import SimpleNamespace
 
 import psutil
 import pytest
@@ -11,6 +14,7 @@ from sklearn.dummy import DummyClassifier
 from support import searched, table, trainer_of
 
 from oyer.errors import UserError
+from oyer.processes import fork_safely
 from oyer.search import executor
 from oyer.search.fits import Fit
 from oyer.search.plugins import Plugins
@@ -65,6 +69,33 @@ def test_two_workers_give_the_same_result_even_if_one_is_killed(alone, monkeypat
     progress, killed = killing(new_children)
     assert essence(with_workers(progress, workers=2)) == alone
     assert (len(killed), new_children()) == (1, [])
+
+
+def test_a_fork_leaves_its_parents_garbage_alone(tmp_path):
+    class Pool:
+        def __del__(self):
+            (tmp_path / str(os.getpid())).touch()
+
+    gc.collect()
+    garbage = Pool()
+    garbage.itself = garbage
+    del garbage
+    if not (pid := fork_safely()):
+        gc.collect()
+        os._exit(0)
+    os.waitpid(pid, 0)
+    gc.collect()
+    assert [path.name for path in tmp_path.iterdir()] == [str(os.getpid())]
+
+
+def test_workers_are_not_forked_from_a_process_that_may_have_used_cuda(monkeypatch):
+    def forked(*_):
+        raise AssertionError("CUDA would fail in this worker")
+
+    monkeypatch.setitem(sys.modules, "torch.version", SimpleNamespace(cuda="13.0"))
+    monkeypatch.setattr(os, "fork", forked)
+    result = searched(table(), tune={"families": ["svm"], "trials": 1, "workers": 1}, kind=Trainer).result
+    assert result.winner.family == "svm"
 
 
 def test_a_fit_that_keeps_killing_workers_fails_and_the_rest_go_on():

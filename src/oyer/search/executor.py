@@ -30,7 +30,9 @@ class Executor:
 @contextmanager
 def local(data: TrainingData, workers: int, scratch: Path | None) -> Iterator[Executor]:
     release_memory()
-    processes = [WorkerProcess(data, scratch, FORK) for _ in range(workers)]
+    # CUDA does not work in the fork of a process that has used it, or only looked for a GPU.
+    fork = FORK and not getattr(sys.modules.get("torch.version"), "cuda", None)
+    processes = [WorkerProcess(data, scratch, fork) for _ in range(workers)]
     idle: SimpleQueue[WorkerProcess] = SimpleQueue()
     for process in processes:
         idle.put(process)

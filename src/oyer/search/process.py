@@ -16,7 +16,7 @@ from pathlib import Path
 
 import psutil
 
-from oyer.processes import exit_with
+from oyer.processes import exit_with, fork_safely
 from oyer.search.data import TrainingData
 from oyer.search.fits import Fit, Outcome
 from oyer.search.worker import Worker
@@ -47,7 +47,7 @@ class WorkerProcess:
                 self._process: psutil.Process = psutil.Popen(
                     command, pass_fds=[theirs.fileno()], stdin=subprocess.DEVNULL
                 )
-            elif pid := os.fork():
+            elif pid := fork_safely():
                 self._process = psutil.Process(pid)
             else:
                 _serve(theirs, parent, lambda: (self.data, self.scratch))
