@@ -96,6 +96,16 @@ def test_a_good_system_differs_from_a_hopeless_one_and_not_from_itself():
     assert resampler(truth).paired_test(good, good, 999) == 1
 
 
+def test_swapping_stops_early_only_for_a_difference_that_no_swap_comes_near(monkeypatch):
+    monkeypatch.setattr("oyer.evaluation.resampling.BATCH_CELLS", 40 * 1000)
+    random, swaps = np.random.default_rng(0), []
+    truth, batches = random.integers(2, size=500), Resampler._batches
+    monkeypatch.setattr(Resampler, "_batches", lambda *given: (swaps.append(n) or n for n in batches(*given)))
+    good, fair, hopeless = (system(truth, right, random) for right in (0.8, 0.68, 0.002))
+    assert (resampler(truth).paired_test(good, hopeless, 999), sum(swaps)) == (0.001, 40)
+    assert (resampler(truth).paired_test(good, fair, 999) < 0.01, sum(swaps)) == (True, 40 + 999)
+
+
 def test_holm():
     assert holm([0.04, 0.01, 0.03, 0.5]) == pytest.approx([0.09, 0.04, 0.09, 0.5])
 

@@ -32,8 +32,6 @@ class Bag(Encoder):
     uses_idf = False
     # Whether each sort of term has a length of its own, so that a short title counts as much as a long body.
     is_apart = False
-    # A text that is far shorter or longer than any in training must not decide the answer by that alone.
-    length_range_ = (-np.inf, np.inf)
 
     @classmethod
     def is_signed(cls, part: Part) -> bool:
@@ -70,6 +68,7 @@ class Bag(Encoder):
         self.idf_ = inverse_frequencies(counts) if self.uses_idf and not as_counts else None
         lengths = _lengths(terms[0])
         self.length_scale_ = float(lengths.mean()), float(inverse_spread(lengths[:, None])[0]) / 4
+        # A text that is far shorter or longer than any in training must not decide the answer by that alone.
         self.length_range_ = float(lengths.min()), float(lengths.max())
         self.axes_ = None
         if self.part.svd and min(counts.shape) > 1:

@@ -69,7 +69,10 @@ def margin(resampler: Resampler, winner: Answers, holder: Answers) -> float:
 
 
 def behind(resampler: Resampler, winner: Answers, holder: Answers) -> float:
-    """Squared errors show a better model on fewer rows than a count of right answers does."""
+    """Squared errors show a better model on fewer rows than a count of right answers does.
+
+    The standard error is taken from the margin, so that it is widened when the units are few.
+    """
     smooth = replace(resampler, metric=METRICS[squared_error_name(resampler.task)])
     lead, chance = smooth.score(winner) - smooth.score(holder), margin(smooth, winner, holder)
     return lead / chance * float(ndtri(1 - FALSE_PROMOTIONS)) if chance > 0 else 0.0
