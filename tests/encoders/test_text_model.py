@@ -11,6 +11,8 @@ from support import ask, read, records
 import oyer
 from oyer.datasets.hub import RECOMMENDED, is_installed
 from oyer.encoders.text_model import TextModel
+from oyer.families.family import Shape
+from oyer.families.transformer import FineTuning
 
 ONNX = "Xenova/all-MiniLM-L6-v2"
 SEEN = {"animal": "dog cat horse cow sheep goat pig rabbit", "tool": "hammer saw drill wrench pliers chisel axe shovel"}
@@ -54,6 +56,19 @@ def test_a_model_knows_unseen_words_and_serves_with_the_hub_off(tmp_path, name, 
     offline = variables(HF_HUB_OFFLINE="1", HF_HOME=str(tmp_path / "empty"))
     with server("mlflow", "models", "serve", "-m", folder, "--env-manager", "local", env=offline) as (address, _):
         pd.testing.assert_frame_equal(ask(address, json=records(UNSEEN)), answers, atol=1e-5)
+
+
+@pytest.mark.slow
+def test_fine_tuning_gives_the_same_model_on_any_number_of_cores(monkeypatch):
+    shape = Shape("regression", 6, 0, 5, False, 0, text_model=found(RECOMMENDED, "torch"))
+    tokens, y = np.random.default_rng(0).integers(1000, 2000, (6, 5)), np.array([-1.0, 1.0] * 3)
+    tokens[::3, 3:], scores = -1, []
+    monkeypatch.setattr("oyer.families.transformer.LEAST_UPDATES", 12)
+    for cores in (1, 3):
+        monkeypatch.setattr("oyer.encoders.torch_threads.usable_cores", lambda cores=cores: cores)
+        scores.append(FineTuning(shape, 5e-4, 1, 0.7).fit(tokens, y).scorer_.scores(tokens)[:, 0])
+    assert scores[0].tolist() == scores[1].tolist()
+    assert np.sign(scores[0]).tolist() == y.tolist()
 
 
 def test_a_long_text_is_read_to_its_end_and_each_text_is_embedded_once(tmp_path, monkeypatch):

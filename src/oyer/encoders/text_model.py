@@ -13,6 +13,7 @@ import numpy as np
 
 from oyer.datasets.hub import LIBRARIES, ONNX, POOLING, TORCH, find_files
 from oyer.encoders.terms import keys_of
+from oyer.encoders.torch_threads import device
 from oyer.errors import UserError, quote
 from oyer.storage import array_digest, digest, file_digest, replacing
 
@@ -92,14 +93,15 @@ class TextModel:
         found = (tokenizer.encode(text, add_special_tokens=False).ids for text in texts)
         return [[before + window + after for window in cut(ids, room)] for ids in found]
 
-    def network(self) -> Any:
+    def network(self, **options: Any) -> Any:
         """A new copy of the model in PyTorch."""
         from transformers import AutoModel, logging
 
         logging.set_verbosity_error()
         logging.disable_progress_bar()
         try:
-            return AutoModel.from_pretrained(self.files[TORCH].parent, trust_remote_code=False, use_safetensors=True)
+            folder = self.files[TORCH].parent
+            return AutoModel.from_pretrained(folder, trust_remote_code=False, use_safetensors=True, **options).float()
         except (OSError, ValueError) as error:
             raise UserError(f"The text model {quote(self.name)} does not load: {str(error)[:200]}") from None
 
@@ -109,9 +111,8 @@ class TextModel:
         if self.extra == "torch":
             import torch
 
-            network = self.network().to(device := "cuda" if torch.cuda.is_available() else "cpu").eval()
-            run = torch.inference_mode()(lambda ids: network(torch.from_numpy(ids).to(device))[0].cpu().numpy())
-            return run
+            network = self.network().to(place := device()).eval()
+            return torch.inference_mode()(lambda ids: network(torch.from_numpy(ids).to(place))[0].cpu().numpy())
         import onnxruntime
 
         onnxruntime.disable_telemetry_events()

@@ -1,19 +1,23 @@
 """The text model of `embeddings`, fine-tuned. Its lower layers are frozen, and a batch has texts of like length."""
 
 from collections.abc import Iterator
+from functools import partial, reduce
+from itertools import islice
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator
 
 from oyer.datasets.hub import TORCH, is_installed, missing_extra
+from oyer.encoders.text_model import TextModel
+from oyer.encoders.torch_threads import device, single_threads
 from oyer.families.family import Family, Params, Shape, Trial
 from oyer.models.tuned import Tuned
 
 BATCH, SORTED_BATCHES, LEAST_UPDATES = 32, 30, 60
-HEAD_RATE = 10
-# What one core does in a second, for the forecast.
-OPERATIONS = 8e10
+HEAD_RATE, MANY_TOKENS = 10, 3000
+# What two cores do in a second. The forecast decides the folds, so it must be the same on every machine.
+OPERATIONS = 1.5e11
 
 
 class FineTuning(BaseEstimator):
@@ -35,45 +39,73 @@ class FineTuning(BaseEstimator):
 
     def fit(self, matrix: np.ndarray, y: np.ndarray, sample_weight: np.ndarray | None = None) -> Self:
         import torch
-        from torch.nn import functional
 
-        torch.set_num_threads(1)
         torch.manual_seed(self.shape.seed)
-        device, base = "cuda" if torch.cuda.is_available() else "cpu", self.shape.text_model
-        network = base.network().requires_grad_(False).to(device).eval()
-        layers = max((part for part in network.modules() if isinstance(part, torch.nn.ModuleList)), key=len)
-        layers[min(round(self.frozen * len(layers)), len(layers) - 1) :].requires_grad_(True)
-        learning = {name: weights for name, weights in network.named_parameters() if weights.requires_grad}
-        before = {name: weights.detach().clone() for name, weights in learning.items()}
-        is_labels, is_classes = y.ndim == 2, y.ndim == 1 and y.dtype.kind != "f"
-        head = torch.nn.Linear(base.width, int(y.max()) + 1 if is_classes else y[:1].size, device=device)
-        targets = torch.tensor(y if is_classes else y.reshape(len(y), -1).astype(np.float32), device=device)
-        with torch.no_grad():
-            head.bias.copy_(torch.logit(targets.mean(dim=0), 1e-3) if is_labels else torch.zeros(()))
-        shares = torch.tensor(np.ones(len(y)) if sample_weight is None else sample_weight, device=device).float()
-        groups = [{"params": list(learning.values())}, {"params": head.parameters(), "lr": HEAD_RATE * self.rate}]
+        learner = _Learner(self.shape.text_model, self.frozen, matrix, y, sample_weight)
+        own, head = list(learner.learning.values()), list(learner.head.parameters())
+        groups = [{"params": own}, {"params": head, "lr": HEAD_RATE * self.rate}]
         optimiser = torch.optim.AdamW(groups, self.rate, fused=True)
         updates = max(LEAST_UPDATES, round(self.epochs * len(y) / BATCH))
         schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda t: min(10 * (t + 1) / updates, 1 - t / updates))
-        loss: Any = functional.binary_cross_entropy_with_logits if is_labels else functional.mse_loss
-        loss, lengths = functional.cross_entropy if is_classes else loss, (matrix >= 0).sum(axis=1)
-        for _, rows in zip(
-            range(updates), self._batches(lengths, np.random.default_rng(self.shape.seed)), strict=False
-        ):
-            ids = torch.tensor(matrix[rows, : lengths[rows].max()], dtype=torch.long, device=device)
-            with torch.autocast(device, torch.bfloat16, enabled=_has_bfloat16(device)):
-                states = network(ids.clamp(min=0), attention_mask=(mask := ids >= 0))[0]
-            means = (states.float() * mask[..., None]).sum(dim=1) / mask.sum(dim=1, keepdim=True)
-            losses = loss(head(means), targets[rows], reduction="none").reshape(len(rows), -1).sum(dim=1)
-            (losses * shares[rows]).mean().backward()
-            torch.nn.utils.clip_grad_norm_(learning.values(), 1.0, foreach=True)
-            optimiser.step()
-            schedule.step()
-            optimiser.zero_grad()
-        changes = {name: (now.detach() - before[name]).half().cpu().numpy() for name, now in learning.items()}
-        weights, bias = (part.detach().cpu().numpy() for part in (head.weight.T, head.bias))
-        self.scorer_ = Tuned(base, changes, weights, bias, is_labels)
+        with single_threads() as pool:
+            for rows in islice(self._batches(learner.lengths, np.random.default_rng(self.shape.seed)), updates):
+                found = pool.map(partial(learner.gradients, share=1 / len(rows)), learner.parts(rows))
+                for weights, parts in zip([*own, *head], zip(*found, strict=True), strict=True):
+                    weights.grad = reduce(torch.Tensor.add_, parts)
+                torch.nn.utils.clip_grad_norm_(own, 1.0, foreach=True)
+                optimiser.step()
+                schedule.step()
+        self.scorer_ = learner.scorer()
         return self
+
+
+class _Learner:
+    """The network under its new last layer, with the training rows."""
+
+    def __init__(
+        self, base: TextModel, frozen: float, matrix: np.ndarray, y: np.ndarray, weights: np.ndarray | None
+    ) -> None:
+        import torch
+
+        self.base, self.matrix, self.lengths, self.device = base, matrix, (matrix >= 0).sum(axis=1), device()
+        # On a CPU, the fused attention's gradient takes as long as all the rest.
+        network = base.network(attn_implementation="eager") if self.device == "cpu" else base.network()
+        self.network = network.requires_grad_(False).to(self.device).eval()
+        layers = max((part for part in network.modules() if isinstance(part, torch.nn.ModuleList)), key=len)
+        layers[min(round(frozen * len(layers)), len(layers) - 1) :].requires_grad_(True)
+        self.learning = {name: found for name, found in network.named_parameters() if found.requires_grad}
+        self.before = {name: found.detach().clone() for name, found in self.learning.items()}
+        self.is_labels, self.is_classes = y.ndim == 2, y.ndim == 1 and y.dtype.kind != "f"
+        self.head = torch.nn.Linear(base.width, int(y.max()) + 1 if self.is_classes else y[:1].size).to(self.device)
+        self.targets = torch.tensor(y if self.is_classes else y.reshape(len(y), -1).astype(np.float32)).to(self.device)
+        with torch.no_grad():
+            self.head.bias.copy_(torch.logit(self.targets.mean(dim=0), 1e-3) if self.is_labels else torch.zeros(()))
+        self.weights = torch.tensor(np.ones(len(y)) if weights is None else weights).float().to(self.device)
+        self.is_half = _has_bfloat16(self.device)
+
+    def parts(self, rows: np.ndarray) -> list[np.ndarray]:
+        """Of a batch, for different cores. Their number depends on the texts alone, so no machine changes the sum."""
+        count = 1 if self.device != "cpu" else 4 if self.lengths[rows].sum() > MANY_TOKENS else 2
+        return [rows[start::count] for start in range(min(count, len(rows)))]
+
+    def gradients(self, rows: np.ndarray, share: float) -> Any:
+        import torch
+        from torch.nn import functional
+
+        ids = torch.tensor(self.matrix[rows, : self.lengths[rows].max()], dtype=torch.long, device=self.device)
+        with torch.autocast(self.device, torch.bfloat16, enabled=self.is_half):
+            states = self.network(ids.clamp(min=0), attention_mask=(mask := ids >= 0))[0]
+        means = (states.float() * mask[..., None]).sum(dim=1) / mask.sum(dim=1, keepdim=True)
+        loss: Any = functional.binary_cross_entropy_with_logits if self.is_labels else functional.mse_loss
+        loss = functional.cross_entropy if self.is_classes else loss
+        losses = loss(self.head(means), self.targets[rows], reduction="none").reshape(len(rows), -1).sum(dim=1)
+        learning = [*self.learning.values(), *self.head.parameters()]
+        return torch.autograd.grad(share * losses @ self.weights[rows], learning, materialize_grads=True)
+
+    def scorer(self) -> Tuned:
+        changes = {name: (now.detach() - self.before[name]).half().cpu().numpy() for name, now in self.learning.items()}
+        weights, bias = (part.detach().cpu().numpy() for part in (self.head.weight.T, self.head.bias))
+        return Tuned(self.base, changes, weights, bias, self.is_labels)
 
 
 def _has_bfloat16(device: str) -> bool:

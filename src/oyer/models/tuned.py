@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from oyer.encoders.text_model import TextModel, equal_batches
+from oyer.encoders.torch_threads import device, single_threads
 
 
 @dataclass(frozen=True)
@@ -26,14 +27,21 @@ class Tuned:
         network = self.base.network().eval().requires_grad_(False)
         for name, change in self.changes.items():
             network.get_parameter(name).add_(torch.tensor(change, dtype=torch.float32))
-        return network.to("cuda" if torch.cuda.is_available() else "cpu")
+        return network.to(device())
 
     def scores(self, matrix: np.ndarray) -> np.ndarray:
         import torch
 
-        lengths, found = (matrix >= 0).sum(axis=1), np.zeros((len(matrix), len(self.bias)))
-        for batch in equal_batches(lengths.tolist()):
-            ids = torch.tensor(matrix[batch, : lengths[batch[0]]], dtype=torch.long, device=self._network.device)
+        lengths, found, network = (matrix >= 0).sum(axis=1), np.zeros((len(matrix), len(self.bias))), self._network
+
+        def score(batch: np.ndarray) -> None:
+            ids = torch.tensor(matrix[batch, : lengths[batch[0]]], dtype=torch.long, device=network.device)
             with torch.inference_mode():
-                found[batch] = self._network(ids)[0].mean(dim=1).cpu().numpy().astype(float) @ self.weights + self.bias
+                found[batch] = network(ids)[0].mean(dim=1).cpu().numpy().astype(float) @ self.weights + self.bias
+
+        if len(batches := list(equal_batches(lengths.tolist()))) == 1:
+            score(batches[0])
+        else:
+            with single_threads() as pool:
+                list(pool.map(score, batches))
         return np.asarray(1 / (1 + np.exp(-found))) if self.chances else found

@@ -74,8 +74,8 @@ class Trainer:
         lengths = np.sum([self.train[name].str.len() for name in columns], axis=0)
         tokens = int(np.minimum(lengths / 4 + 2, MOST_TOKENS).mean())
         shape = Shape(self.task.kind, len(self.train), len(self.task.classes), tokens, False, self.seed, False, model)
-        is_quick = family.seconds is None or family.seconds(shape) < (self.settings.time_budget or np.inf)
-        return is_quick and not family.unsuited(shape)
+        budget = self.settings.time_budget
+        return not family.unsuited(shape) and not (budget and family.seconds and family.seconds(shape) > budget)
 
     @property
     def metric_name(self) -> str:
