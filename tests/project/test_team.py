@@ -130,7 +130,10 @@ def test_a_comparison_ranks_the_families_logs_each_cell_and_resumes(shared, tmp_
     fits = {path: path.stat().st_mtime_ns for path in tmp_path.glob("comparisons/small/work/*/.oyer/fits/*/*")}
     assert (main(["compare", "study.yaml"]), capsys.readouterr().out) == (0, first)
     assert {path: path.stat().st_mtime_ns for path in fits} == fits != {}
-    cells, page = pd.read_csv("comparisons/small/cells.csv"), Path("comparisons/small/index.html").read_text()
+    cells, page = (
+        pd.read_csv("comparisons/small/cells.csv"),
+        Path("comparisons/small/index.html").read_text().replace("<wbr>", ""),
+    )
     assert len(runs_of(MlflowClient(shared, shared), "small")) == 1 + len(cells) == 13
     assert all(said in page for said in ("binary, by accuracy", "multilabel, by F1 micro", "n_neighbors"))
 

@@ -15,7 +15,7 @@ def reported(folder, frame, settings=(), **choices):
     """The text of the report and of the mistakes, and the details behind them."""
     write_project(folder, planned(frame, out=folder, settings=QUICK | dict(settings), name="own", **choices).files)
     run_stages(folder)
-    pages = ((folder / "reports" / name).read_text() for name in ("index.html", "mistakes.html"))
+    pages = ((folder / "reports" / name).read_text().replace("<wbr>", "") for name in ("index.html", "mistakes.html"))
     texts = (" ".join(html.unescape(re.sub(r"<[^>]*>", " ", page.partition("<body>")[2])).split()) for page in pages)
     return *texts, read(folder / "reports/evaluation.json")
 

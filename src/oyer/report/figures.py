@@ -111,6 +111,7 @@ def _search(summary: Summary) -> Figures:
         with chart.axes(xlabel="trial", ylabel=title) as axes:
             axes.plot(history["trial"], sign * history["score"], ".", color=GREY)
             axes.step(history["trial"], sign * history["best"], where="post", color=BLUE)
+            axes.locator_params(axis="x", integer=True)
         yield "search_history", chart
     tuned = {study.family: study for study in reversed(summary.result.ranked) if any(t.params for t in study.trials)}
     for study in [study for study in summary.result.ranked if study in tuned.values()][:TUNED_STUDIES]:

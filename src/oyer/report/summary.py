@@ -110,11 +110,12 @@ class Summary:
         result, metric, tests = self.result, self.result.metric, self.evaluation["studies"]
         winner, rows, score = result.winner, self.metrics["rows"]["test"], self.metrics["test"][metric]
         (low, high), baseline = tests[winner.name]["interval"], tests[BASELINE]["scores"][metric]
+        cv, corrected = score_text(metric, winner.cv[metric]), score_text(metric, result.corrected)
+        correction = "" if cv == corrected else f", or {corrected} after correcting for picking the best of many"
         found = [
             f"Its {metric_title(metric)} on {rows:,} test rows is {score_text(metric, score)} (95% interval "
             f"{interval_text(metric, (low, high))}), against {score_text(metric, baseline)} for the baseline.",
-            f"Cross-validation gave {score_text(metric, winner.cv[metric])}, or {score_text(metric, result.corrected)} "
-            "after correcting for picking the best of many.",
+            f"{'One validation fold' if result.folds == 1 else 'Cross-validation'} gave {cv}{correction}.",
         ]
         is_known = None not in (low, high, score, baseline) and rows >= 30
         if not is_known or (rows < 1000 and high - low > abs(score - baseline) / 2):
