@@ -3,6 +3,7 @@
 import re
 import shutil
 from pathlib import Path
+from urllib.parse import quote
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ import requests
 from servers import server, variables
 from support import ask, client_of, commit, new_project, read, records, runs_of, set_params, shell
 
+from oyer.cli.ui import NO_TRIALS
 from oyer.readers.proceedings import read_sitting
 from oyer.storage import package_path
 from oyer.tracking.loading import load_model
@@ -109,11 +111,13 @@ def test_the_store_shows_the_winner_the_decision_and_the_report_at_a_glance(proj
     client = client_of(project)
     (pipeline,), version = runs_of(client, level="pipeline"), client.get_model_version("sample", "1")
     experiment, model = pipeline.info.experiment_id, client.get_logged_model(version.source.removeprefix("models:/"))
-    assert pipeline.data.tags["mlflow.note.content"].startswith("sample version 1 is the @champion. Its cross-")
+    assert pipeline.data.tags["mlflow.note.content"].startswith(r"sample version 1 is the \@champion. Its cross-")
     assert version.tags["oyer.decision"] == pipeline.data.tags["oyer.decision"]
     assert len(version.tags) <= 8
     assert len(client.search_runs([experiment], "tags.run_1 = 'trial'")) == len(runs_of(client, level="trial"))
     assert [run.info.run_id for run in runs_of(client) if run.info.run_name.startswith("★ 0.")] == [version.run_id]
+    newest = client.search_logged_models([experiment], order_by=[{"field_name": "creation_time", "ascending": False}])
+    assert newest[0].model_id == model.model_id
     assert '"version": 1' in model.tags["mlflow.modelVersions"]
     assert ({"cv_mean", "test_accuracy"} <= {metric.key for metric in model.metrics}, "family" in model.params) == (
         True,
@@ -170,6 +174,9 @@ def test_trials_can_be_sorted_and_compared_across_studies_in_the_ui(project, pag
         assert top in [
             run.info.run_name for run in trials if run.data.metrics["cv_mean"] == trials[0].data.metrics["cv_mean"]
         ]
+        page.goto("about:blank")
+        page.goto(f"{address}/#/experiments/{trials[0].info.experiment_id}/runs?searchFilter={quote(NO_TRIALS)}")
+        page.get_by_text(f"{1 + len(runs_of(client, level='study'))} matching runs").wait_for()
         pair = str([trials[0].info.run_id, trials[-1].info.run_id]).replace("'", '"')
         page.goto(f'{address}/#/compare-runs?runs={pair}&experiments=["{trials[0].info.experiment_id}"]')
         page.get_by_text("Comparing 2 Runs").first.wait_for()

@@ -1,9 +1,13 @@
 """Open the MLflow UI at http://127.0.0.1:PORT."""
 
 from pathlib import Path
+from urllib.parse import quote
 
 from oyer.cli.common import Add, project_option
 from oyer.errors import UserError, redact
+
+# The UI loads 100 runs at a time, which one search's trials would fill.
+NO_TRIALS = "tags.`oyer.level` != 'trial'"
 
 
 def arguments(add: Add) -> None:
@@ -29,4 +33,5 @@ def run(project: Path, port: int) -> None:
     found = query(database, sql, opened.declared.name) if database else []
     page = f"experiments/{found[0][0]}/runs" if found else "experiments"
     greeting = f"The MLflow UI is starting at http://{HOST}:{port}/#/{page}?workflowType=machine_learning"
+    greeting += f"&searchFilter={quote(NO_TRIALS)}" if found else ""
     become_mlflow(opened, port, greeting, "ui", "--workers", "1", **variables)

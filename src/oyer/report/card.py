@@ -12,7 +12,7 @@ from oyer.report.summary import ALL_ROWS, describe, question_text
 from oyer.search.records import Candidate, SearchResult
 
 MOST_CHARACTERS, MOST_COEFFICIENTS = 5000, 12
-HASHED = "It holds hashes of the training rows' {}. A hash hides nothing from a guess: a name can be confirmed."
+HASHED = "It holds hashes of the training rows' {}, by which a guessed one can be confirmed."
 # By the classes that a model holds.
 REVEALS = {
     ("Kernel", "Neighbours"): "It holds training rows, encoded. Their values and labels can largely be recovered.",
@@ -26,8 +26,8 @@ ANY_MODEL = "As with any model, its answers say something of the rows that it le
 
 
 def as_text(value: str) -> str:
-    """One line in which nothing is markup."""
-    return re.sub(r"([\\`*\[\]<>#|!&])", r"\\\1", " ".join(value.split()))
+    """One line in which nothing is markup. MLflow would link a word that starts with @ to GitHub."""
+    return re.sub(r"([\\`*\[\]<>#|!&]|(?<!\S)@)", r"\\\1", " ".join(value.split()))
 
 
 def _section(title: str, items: Sequence[str]) -> str:

@@ -124,7 +124,8 @@ class Mirror:
         key = digest([(s.name, s.model, s.note, [(t.key, t.model) for t in s.trials]) for s in result.studies])
         pipeline, winner = self._open(result.started, key), result.winner
         self._close_abandoned()
-        runs = {study.name: self.log_study(result, study, log_model, result.ended) for study in studies}
+        # The UI lists the newest models first.
+        runs = {study.name: self.log_study(result, study, log_model, result.ended) for study in reversed(studies)}
         params = {**self.header.params, "winner": winner.name, "metric": result.metric, "folds": result.folds}
         self.store.log(pipeline, params, _scores(result, winner) | {"cv_corrected": result.corrected}, {RESULT: key})
         if pipeline.info.status != "FINISHED":
