@@ -93,7 +93,7 @@ def summarise():
     runs = pd.read_csv(RESULTS / "scale.csv").set_index(["input", "size"])
     growth, stages, coordinator = [], [], []
     for name, (usual, unit, _) in INPUTS.items():
-        for size in (size for size in (usual, 10 * usual) if (name, size) in runs.index):
+        for size in (size for size in (usual, 10 * usual) if {(name, usual), (name, size)} <= {*runs.index}):
             run, title = runs.loc[name, size], f"{size:,} {unit}"
             ways = [f"{run[f'{way}_seconds']:.0f} s, {run[f'{way}_peak_gb']:.2f} GB" for way in WAYS]
             times = run / runs.loc[name, usual]

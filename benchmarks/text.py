@@ -7,8 +7,9 @@ OTHER_VENV has release 0.1.0. Results are added to results/text.csv, and a run t
 
 import sys
 
-from pages import record
-from projects import absolute, parser
+import pandas as pd
+from pages import record, recorded, write_table
+from projects import absolute, parser, read, reproduce
 from suite import MOSTLY_TEXT, fit_alone, manifest, oyer_run, split, summarise
 
 from oyer.datasets.hub import RECOMMENDED
@@ -19,6 +20,33 @@ RACES = {
     "text": {("first", "default"): "Oyer 0.1.0", ("offline", "default"): "Default", ("onnx", "default"): "Embeddings"},
     "tuned": {("plain", "default"): "Plain fine-tuning", ("torch", "default"): "Oyer, with PyTorch"},
 }
+
+# The default families, on the Old Bailey's best feature sets, with those of a text model.
+BAILEY = {
+    "Embeddings": (ONNX, ["bow+misc", "tfidf+misc", "embedding", "embedding+misc", "tfidf+embedding+misc"]),
+    "Fine-tuning": (RECOMMENDED, ["bow+misc", "tfidf+misc", "tokens"]),
+}
+
+
+def bailey(way, data, work):
+    """The scores of the winner, and of the best studies with and without the text model."""
+    (model, sets), project = BAILEY[way], work / f"old-bailey-{way.lower()}"
+    found = reproduce(project, "old-bailey", data, {"embeddings": model, "tune.feature_sets": sets})
+    board, scores = pd.read_csv(project / "reports" / "leaderboard.csv"), read(project / "reports" / "metrics.json")
+    board = board[board["family"] != "ensemble"]
+    best = board.groupby(board["feature_set"].str.contains("embedding|tokens"))["cv_mean"].max()
+    scores = {"without": best[False], "with": best[True], **{part: scores[part]["accuracy"] for part in ("cv", "test")}}
+    return scores | {"seconds": found.seconds, "peak_gb": found.peak_gb}
+
+
+def bailey_table():
+    header = ["Added", "Best study without it, CV", "Best with it, CV", "Winner, CV", "Winner, test", "Whole run"]
+    rows = []
+    for run in recorded("bailey-text").to_dict("records"):
+        scores = [f"{float(run[name]):.2%}" for name in ("without", "with", "cv", "test")]
+        rows.append([run["way"], *scores, f"{float(run['seconds']):,.0f} s, {float(run['peak_gb']):.2f} GB"])
+    if rows:
+        write_table("benchmarks.md", "bailey_text", header, rows)
 
 
 def main():
@@ -40,6 +68,9 @@ def main():
         cells = [{"system": system, "budget": budget, "dataset": n} for system, budget in race for n in MOSTLY_TEXT]
         record("text", cells, run, options.only)
         summarise("text", name, race, {"all": MOSTLY_TEXT})
+    cells = [{"way": way} for way in BAILEY]
+    record("bailey-text", cells, lambda way: bailey(way, options.data, options.work), options.only)
+    bailey_table()
 
 
 if __name__ == "__main__":
