@@ -196,3 +196,9 @@ def test_the_memory_forecast_sees_a_containers_limit(tmp_path, monkeypatch, grou
         (tmp_path / name).write_text(text + "\n")
     monkeypatch.setattr(memory.container_limits, "__defaults__", (tmp_path,))
     assert memory.machine_bytes() == 3000
+
+
+def test_a_setting_that_only_some_trials_have_gets_no_importance():
+    study = searched(table(), tune={"families": ["svm"], "trials": 5, "ensemble": False}).result.winner
+    assert {trial.params["kernel"] for trial in study.trials} == {"linear", "rbf"}
+    assert list(study.importance) == ["kernel"]

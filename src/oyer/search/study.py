@@ -193,10 +193,15 @@ class Study:
         return float(refit + (len(plan.splits) - plan.routine) * (self._encoding_seconds + fitting))
 
     def importance(self) -> dict[str, float]:
-        """How much each setting moves the score of the first fit, which every trial has."""
+        """How much each setting moves the score of the first fit, which every trial has.
+
+        A setting that only some trials have is left out, or it would take the credit of the choice that it follows.
+        """
         if len({trial.value for trial in self._races}) > 2:
             study = optuna.create_study(direction="maximize")
             study.add_trials(self._races)
+            shared = sorted(set.intersection(*(set(trial.params) for trial in self._races)))
             with contextlib.suppress(ValueError, RuntimeError), warnings.catch_warnings(action="ignore"):
-                return {name: float(share) for name, share in optuna.importance.get_param_importances(study).items()}
+                shares = optuna.importance.get_param_importances(study, params=shared)
+                return {name: float(share) for name, share in shares.items()}
         return {}
