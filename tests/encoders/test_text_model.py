@@ -52,7 +52,8 @@ def test_a_model_knows_unseen_words_and_serves_with_the_hub_off(tmp_path, name, 
         read(result.folder / "registry/champion/version.json")["tags"]["oyer.text_model"] == f"{name}@{model.revision}"
     )
     folder = result.folder / "registry/champion/model"
-    assert ("torch" in (folder / "requirements.txt").read_text()) == (extra == "torch")
+    needed = {line.partition("==")[0] for line in (folder / "requirements.txt").read_text().split()}
+    assert needed & {"torch", "joblib"} == ({"torch", "joblib"} if extra == "torch" else set())
     offline = variables(HF_HUB_OFFLINE="1", HF_HOME=str(tmp_path / "empty"))
     with server("mlflow", "models", "serve", "-m", folder, "--env-manager", "local", env=offline) as (address, _):
         pd.testing.assert_frame_equal(ask(address, json=records(UNSEEN)), answers, atol=1e-5)
@@ -65,7 +66,7 @@ def test_fine_tuning_gives_the_same_model_on_any_number_of_cores(monkeypatch):
     tokens[::3, 3:], scores = -1, []
     monkeypatch.setattr("oyer.families.transformer.LEAST_UPDATES", 12)
     for cores in (1, 3):
-        monkeypatch.setattr("oyer.encoders.torch_threads.usable_cores", lambda cores=cores: cores)
+        monkeypatch.setattr("joblib.cpu_count", lambda cores=cores: cores)
         scores.append(FineTuning(shape, 5e-4, 1, 0.7).fit(tokens, y).scorer_.scores(tokens)[:, 0])
     assert scores[0].tolist() == scores[1].tolist()
     assert np.sign(scores[0]).tolist() == y.tolist()

@@ -12,7 +12,7 @@ TEXT_MODEL = "text-model"
 RECOMMENDED = "sentence-transformers/all-MiniLM-L6-v2"
 NEEDED, POOLING = ("config.json", "tokenizer.json"), "1_Pooling/config.json"
 ONNX, TORCH = ("onnx/model.onnx", "model.onnx"), "model.safetensors"
-LIBRARIES = {"text": ("tokenizers", "onnxruntime"), "torch": ("tokenizers", "torch", "transformers")}
+LIBRARIES = {"text": ("tokenizers", "onnxruntime"), "torch": ("joblib", "tokenizers", "torch", "transformers")}
 
 
 def is_installed(extra: str) -> bool:

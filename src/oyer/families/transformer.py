@@ -84,7 +84,7 @@ class _Learner:
         self.is_half = _has_bfloat16(self.device)
 
     def parts(self, rows: np.ndarray) -> list[np.ndarray]:
-        """Of a batch, for different cores. Their number depends on the texts alone, so no machine changes the sum."""
+        """Of a batch, for different cores. Only the texts decide how many, so more cores change no sum."""
         count = 1 if self.device != "cpu" else 4 if self.lengths[rows].sum() > MANY_TOKENS else 2
         return [rows[start::count] for start in range(min(count, len(rows)))]
 
