@@ -38,16 +38,17 @@ def has_runs(project):
 
 def test_kills_while_tuning_creating_the_store_and_logging_end_as_an_unbroken_run(unbroken, tmp_path):
     project = new_project(tmp_path, SETTINGS)
-    moments = [
-        (signal.SIGINT, True, lambda: len(list(project.glob(".oyer/fits/*/*"))) > 6),
-        (signal.SIGKILL, False, lambda: len(list(project.glob(".oyer/fits/*/*"))) > 15),
-        (signal.SIGKILL, True, lambda: list(project.glob(".partial-*mlflow.db"))),
-        (signal.SIGTERM, True, lambda: has_runs(project)),
-    ]
-    for sent, whole_group, condition in moments:
-        assert (
-            interrupt(project, sent, whole_group, lambda condition=condition: wait_until(condition), variables()) == []
-        )
+
+    def kill(sent, whole_group, condition):
+        assert interrupt(project, sent, whole_group, lambda: wait_until(condition), variables()) == []
+
+    kill(signal.SIGINT, True, lambda: len(list(project.glob(".oyer/fits/*/*"))) > 6)
+    kill(signal.SIGKILL, False, lambda: len(list(project.glob(".oyer/fits/*/*"))) > 15)
+    # The store is made in the background of a search, so either of those runs may have made it.
+    for path in project.glob("*mlflow.db*"):
+        path.unlink()
+    kill(signal.SIGKILL, True, lambda: list(project.glob(".partial-*mlflow.db")))
+    kill(signal.SIGTERM, True, lambda: has_runs(project))
     shell("dvc", "repro", cwd=project)
     assert outcome(project) == outcome(unbroken)
 
