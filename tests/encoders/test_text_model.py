@@ -1,6 +1,7 @@
 """Embeddings and fine-tuning, with the smallest suitable models of the hub."""
 
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ from oyer.datasets.hub import RECOMMENDED, is_installed
 from oyer.encoders.text_model import TextModel
 from oyer.families.family import Shape
 from oyer.families.transformer import FineTuning
+from oyer.models.tuned import Tuned
 
 ONNX = "Xenova/all-MiniLM-L6-v2"
 SEEN = {"animal": "dog cat horse cow sheep goat pig rabbit", "tool": "hammer saw drill wrench pliers chisel axe shovel"}
@@ -70,6 +72,17 @@ def test_fine_tuning_gives_the_same_model_on_any_number_of_cores(monkeypatch):
         scores.append(FineTuning(shape, 5e-4, 1, 0.7).fit(tokens, y).scorer_.scores(tokens)[:, 0])
     assert scores[0].tolist() == scores[1].tolist()
     assert np.sign(scores[0]).tolist() == y.tolist()
+
+
+def test_a_copy_of_a_fine_tuned_model_does_not_score_the_same_rows_again(monkeypatch):
+    model = Tuned(found(RECOMMENDED, "torch"), {}, np.eye(384, 2), np.zeros(2), False)
+    tokens = np.array([[101, 2000, 102], [101, 3000, 102]])
+    first = model.scores(tokens).tolist()
+    assert model.scores(tokens[::-1]) == pytest.approx(np.array(first[::-1]), abs=1e-5)
+    assert replace(model, bias=np.ones(2)).scores(tokens) == pytest.approx(np.array(first) + 1)
+    monkeypatch.setattr(Tuned, "_network", None)
+    model.scores(tokens)[:] = 0
+    assert replace(model).scores(tokens).tolist() == first
 
 
 def test_a_long_text_is_read_to_its_end_and_each_text_is_embedded_once(tmp_path, monkeypatch):

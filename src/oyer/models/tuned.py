@@ -2,12 +2,18 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from threading import Lock
 from typing import Any
 
 import numpy as np
+from cachetools import LRUCache, cached
 
 from oyer.encoders.text_model import TextModel, equal_batches
 from oyer.encoders.torch_threads import device, single_threads
+from oyer.storage import array_digest, digest
+
+# A run asks for the test rows' scores as the winner's, the ensemble's and the study's, each through its own copy.
+_SCORED = LRUCache[Any, np.ndarray](50_000_000, getsizeof=lambda scores: scores.nbytes + 10_000)
 
 
 @dataclass(frozen=True)
@@ -29,7 +35,16 @@ class Tuned:
             network.get_parameter(name).add_(torch.tensor(change, dtype=torch.float32))
         return network.to(device())
 
+    @cached_property
+    def _key(self) -> str:
+        return digest(self.base.key, array_digest([*self.changes.values(), self.weights, self.bias]))
+
     def scores(self, matrix: np.ndarray) -> np.ndarray:
+        found = self._logits(matrix)
+        return np.asarray(1 / (1 + np.exp(-found))) if self.chances else found.copy()
+
+    @cached(_SCORED, lambda self, matrix: (self._key, matrix.shape, array_digest([matrix])), Lock())
+    def _logits(self, matrix: np.ndarray) -> np.ndarray:
         import torch
 
         lengths, found, network = (matrix >= 0).sum(axis=1), np.zeros((len(matrix), len(self.bias))), self._network
@@ -44,4 +59,4 @@ class Tuned:
         else:
             with single_threads() as pool:
                 list(pool.map(score, batches))
-        return np.asarray(1 / (1 + np.exp(-found))) if self.chances else found
+        return found
