@@ -131,4 +131,8 @@ class Summary:
         way = "lower" if is_error(self.result.metric) == (sign > 0) else "higher"
         ends = " to ".join(number(end, 2) for end in sorted(sign * end for end in test["lead_interval"]))
         verdict = "which may be chance" if test["ties"] else "a real lead" if sign > 0 else "so it is really behind"
-        return f"{number(abs(test['lead']), 2)} {way} ({1 - self.evaluation['alpha']:.0%} interval {ends}), {verdict}"
+        interval = f"({1 - self.evaluation['alpha']:.0%} interval {ends})"
+        # Equal scores can differ in their last bits.
+        if abs(test["lead"]) <= 1e-12 * abs(rival.cv[self.result.metric]):
+            return f"level {interval}"
+        return f"{number(abs(test['lead']), 2)} {way} {interval}, {verdict}"
