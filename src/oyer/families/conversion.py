@@ -4,7 +4,6 @@ This reads only fitted attributes and goes by the class's name, so it also works
 """
 
 from collections.abc import Callable
-from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -78,11 +77,13 @@ def _kernel_machine(pipeline: Any) -> Scorer:
     if len(duals) == 1:
         return Kernel(points, duals.T, machine.intercept_, gamma)
     # libsvm keeps, for each support vector, its weight against each of the other classes.
-    classes = np.repeat(np.arange(len(duals) + 1), machine._n_support)
-    pairs = [
-        duals[j - 1] * (classes == i) + duals[i] * (classes == j) for i, j in combinations(range(len(duals) + 1), 2)
-    ]
-    return Pairs(Kernel(points, sparse.csr_matrix(np.array(pairs).T), machine.intercept_, gamma), len(duals) + 1)
+    classes, (others, vectors) = len(duals) + 1, np.nonzero(duals)
+    own = np.repeat(np.arange(classes), machine._n_support)[vectors]
+    pairs = np.zeros((classes, classes), dtype=np.int32)
+    pairs[np.triu_indices(classes, 1)] = np.arange(len(machine.intercept_))
+    places = vectors, (pairs + pairs.T)[own, others + (others >= own)]
+    weights = sparse.csr_matrix((duals[others, vectors], places), shape=(duals.shape[1], len(machine.intercept_)))
+    return Pairs(Kernel(points, weights, machine.intercept_, gamma), classes)
 
 
 def _stack(stack: Any) -> Chain:

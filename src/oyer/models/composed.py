@@ -6,7 +6,9 @@ import numpy as np
 from scipy.special import logsumexp
 
 from oyer.encoders.encoder import Matrix
-from oyer.models.scorer import FLOOR, Scorer
+from oyer.models.scorer import FLOOR, Scorer, in_batches
+
+MOST_MARGINS = 500_000
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,8 @@ class Pairs:
         return np.asarray(found - found.transpose(0, 2, 1))
 
     def scores(self, matrix: Matrix) -> np.ndarray:
-        return np.asarray(-logsumexp(-3 * self.margins(matrix), axis=2))
+        size = max(1, MOST_MARGINS // self.classes**2)
+        return in_batches(lambda rows: np.asarray(-logsumexp(-3 * self.margins(rows), axis=2)), matrix, size)
 
 
 @dataclass(frozen=True)
