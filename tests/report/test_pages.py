@@ -43,6 +43,7 @@ def test_the_first_screen_the_rivals_and_the_words_of_two_classes_and_no_rare_wo
     assert strongest == {"yes": "good", "no": "bad"}
     assert {row["column"] for row in details["columns"][:2]} == {"size", "note"}
     assert (details["subgroups"][0]["column"], "size: " in mistakes, "size: " in page) == ("size", True, False)
+    assert "Subgroups By size" in page
     stored = [*tmp_path.glob("mlruns/**/*.*"), *tmp_path.glob("reports/figures/*"), tmp_path / "mlflow.db"]
     assert not [path for path in stored if path.is_file() and b"zebedee" in path.read_bytes()]
 
