@@ -69,6 +69,7 @@ def test_fine_tuning_gives_the_same_model_on_any_number_of_cores(monkeypatch):
     monkeypatch.setattr("oyer.families.transformer.LEAST_UPDATES", 12)
     for cores in (1, 3):
         monkeypatch.setattr("joblib.cpu_count", lambda cores=cores: cores)
+        Tuned._logits.cache_clear()
         scores.append(FineTuning(shape, 5e-4, 1, 0.7).fit(tokens, y).scorer_.scores(tokens)[:, 0])
     assert scores[0].tolist() == scores[1].tolist()
     assert np.sign(scores[0]).tolist() == y.tolist()
